@@ -1,0 +1,19 @@
+package io.cdcsql.camel;
+
+import java.util.Map;
+import org.apache.camel.Endpoint;
+import org.apache.camel.spi.annotations.Component;
+import org.apache.camel.support.DefaultComponent;
+
+/** The scheme {@code cdcsql-control}. Its default options are those of the {@code cdcsql} component. */
+@Component(CdcSqlConstants.CONTROL)
+public class CdcSqlControlComponent extends DefaultComponent {
+    @Override
+    protected Endpoint createEndpoint(String uri, String remaining, Map<String, Object> parameters) throws Exception {
+        CdcSqlControlEndpoint endpoint = new CdcSqlControlEndpoint(Options.withoutUrl(uri), this);
+        endpoint.setName(Options.groupName(remaining));
+        endpoint.setCaptureInstance(Options.extract(parameters, "captureInstance."));
+        setProperties(endpoint, parameters);
+        return endpoint;
+    }
+}

@@ -1,0 +1,363 @@
+package io.cdcsql.camel;
+
+import io.cdcsql.flow.Batches;
+import io.cdcsql.flow.Follower;
+import io.cdcsql.flow.StartFrom;
+import io.cdcsql.model.Choices;
+import io.cdcsql.model.Mode;
+import io.cdcsql.model.Names;
+import io.cdcsql.model.SetupException;
+import io.cdcsql.source.Selection;
+import java.time.Duration;
+import java.util.Map;
+import org.apache.camel.Category;
+import org.apache.camel.Consumer;
+import org.apache.camel.PollingConsumer;
+import org.apache.camel.Processor;
+import org.apache.camel.Producer;
+import org.apache.camel.spi.Metadata;
+import org.apache.camel.spi.UriEndpoint;
+import org.apache.camel.spi.UriParam;
+import org.apache.camel.spi.UriPath;
+import org.apache.camel.support.ScheduledPollEndpoint;
+import org.jspecify.annotations.Nullable;
+
+/** Read the inserts, updates and deletes that SQL Server change data capture (CDC) records. */
+@UriEndpoint(
+        firstVersion = "0.1.0",
+        scheme = CdcSqlConstants.SOURCE,
+        title = "SQL Server CDC",
+        syntax = "cdcsql:name",
+        category = Category.DATABASE,
+        headersClass = CdcSqlConstants.class)
+public class CdcSqlEndpoint extends ScheduledPollEndpoint {
+    enum OnRowError {
+        FAIL,
+        IGNORE,
+        REDIRECT
+    }
+
+    @UriPath(description = "The state name. It identifies a group of tables that move together.")
+    @Metadata(required = true)
+    private String name = "";
+
+    @UriParam
+    private CdcSqlConfiguration configuration = new CdcSqlConfiguration();
+
+    @UriParam(
+            description = "The tables, separated by commas, as in Orders, dbo.Orders, [Order Details] or Sales.*. A"
+                    + " wildcard takes the tables for which CDC is on.")
+    @Metadata(required = true)
+    private @Nullable String tables;
+
+    @UriParam(
+            description =
+                    "Every change (all), also with the row before each update (allWithOldValues), or one row for each"
+                            + " key and range (the net modes).",
+            defaultValue = "all",
+            enums = "all,allWithOldValues,net,netWithUpdateMask,netWithMerge")
+    private String mode = "all";
+
+    @UriParam(
+            description = "Where a group with no state begins: initialLoad, now, earliest, right after an LSN, or at a"
+                    + " date and time on the server's clock.",
+            defaultValue = "initialLoad",
+            label = "consumer")
+    private String startFrom = "initialLoad";
+
+    @UriParam(description = "The initial load reads this database snapshot, and changes follow from its position.")
+    private @Nullable String snapshotDatabase;
+
+    @UriParam(description = "Above 1, the body is a list of at most this many changes, in order.", defaultValue = "1")
+    private int batchSize = 1;
+
+    @UriParam(
+            description =
+                    "With operation, a list is also cut where table, operation or the reprocessing flag changes, and"
+                            + " has those headers.",
+            defaultValue = "size",
+            enums = "size,operation")
+    private String batchBy = "size";
+
+    @UriParam(
+            description =
+                    "As columns.<table>: the columns to deliver, in order, as in CustomerID as id, Name. By default"
+                            + " all that are captured.",
+            prefix = "columns.",
+            multiValue = true)
+    private Map<String, Object> columns = Map.of();
+
+    @UriParam(
+            description =
+                    "As captureInstance.<table>: read only this capture instance. By default the group moves on to"
+                            + " the newest.",
+            prefix = "captureInstance.",
+            multiValue = true)
+    private Map<String, Object> captureInstance = Map.of();
+
+    @UriParam(
+            description = "The route's writes to stateDataSource, which must then be named, commit with the state: one"
+                    + " transaction for each range or page of a load.",
+            defaultValue = "false",
+            label = "consumer")
+    private boolean transacted;
+
+    @UriParam(description = "The most source transactions in one range.", defaultValue = "10000", label = "consumer")
+    private int maxTransactions = 10_000;
+
+    @UriParam(description = "The most rows in one read. Pages are also bounded in bytes.", defaultValue = "5000")
+    private int pageSize = Selection.DEFAULT_PAGE_SIZE;
+
+    @UriParam(description = "The largest value that is read, as the server stores it.", defaultValue = "64MiB")
+    private String maxValueBytes = "64MiB";
+
+    @UriParam(
+            description =
+                    "What becomes of a row with a value that is too large or cannot be converted: the range fails,"
+                            + " the row is delivered without the value, or it goes to errorUri without it.",
+            defaultValue = "fail",
+            enums = "fail,ignore,redirect")
+    private String onRowError = "fail";
+
+    @UriParam(description = "The endpoint for onRowError=redirect.")
+    private @Nullable String errorUri;
+
+    @UriParam(
+            description = "How long after a consumer's last sign of life a standby takes over.",
+            defaultValue = "30s",
+            label = "consumer,advanced")
+    private Duration leaseDuration = Duration.ofSeconds(30);
+
+    @UriParam(
+            description = "The longest pause between retries. The pause starts at delay and doubles.",
+            defaultValue = "30s",
+            label = "consumer,advanced")
+    private Duration maxRetryDelay = Duration.ofSeconds(30);
+
+    @UriParam(
+            description = "How long a poll may go without completing an exchange before the health checks turn DOWN.",
+            defaultValue = "5m",
+            label = "consumer,advanced")
+    private Duration stuckAfter = Duration.ofMinutes(5);
+
+    public CdcSqlEndpoint(String uri, CdcSqlComponent component) {
+        super(uri, component);
+    }
+
+    @Override
+    public Consumer createConsumer(Processor processor) throws Exception {
+        CdcSqlConsumer consumer = new CdcSqlConsumer(this, processor);
+        configureConsumer(consumer);
+        return consumer;
+    }
+
+    @Override
+    public Producer createProducer() {
+        if (transacted) {
+            throw new SetupException(
+                    "transacted=true is for consumers. Put transacted() before an explicit bracket; the"
+                            + " control operations join that transaction.");
+        }
+        return new CdcSqlProducer(this);
+    }
+
+    @Override
+    public PollingConsumer createPollingConsumer() {
+        throw new SetupException("cdcsql cannot be polled, as by pollEnrich: the state would move before a change was"
+                + " processed. Use from(), or to() between getProcessingRange and markProcessedRange.");
+    }
+
+    Selection selection() {
+        Options.requirePositive("pageSize", pageSize);
+        return new Selection(
+                Options.requiredTables(tables),
+                Choices.parse(Mode.class, "mode", mode),
+                Options.asText(columns),
+                Options.asText(captureInstance),
+                pageSize,
+                Options.bytes("maxValueBytes", maxValueBytes),
+                rowErrors() == OnRowError.FAIL);
+    }
+
+    Packaging packaging() {
+        Options.requirePositive("batchSize", batchSize);
+        if ((rowErrors() == OnRowError.REDIRECT) != (errorUri != null)) {
+            throw new SetupException("onRowError=redirect and errorUri go together. Give both or neither.");
+        }
+        return new Packaging(
+                batchSize,
+                Choices.parse(Batches.Cut.class, "batchBy", batchBy),
+                errorUri == null ? null : getCamelContext().getEndpoint(errorUri));
+    }
+
+    Follower.Options following(@Nullable Duration retention) {
+        Options.requirePositive("maxTransactions", maxTransactions);
+        StartFrom start = StartFrom.parse(startFrom);
+        String snapshot = Options.identifier(snapshotDatabase);
+        if (snapshot != null && start != StartFrom.Named.INITIAL_LOAD) {
+            throw new SetupException("snapshotDatabase is read by the initial load, which startFrom="
+                    + Names.printable(startFrom) + " leaves out. Give only one of them.");
+        }
+        return new Follower.Options(start, snapshot, maxTransactions, retention);
+    }
+
+    Connections connections() {
+        return new Connections(getCamelContext(), name, configuration);
+    }
+
+    private OnRowError rowErrors() {
+        return Choices.parse(OnRowError.class, "onRowError", onRowError);
+    }
+
+    public String getName() {
+        return name;
+    }
+
+    public void setName(String name) {
+        this.name = name;
+    }
+
+    public CdcSqlConfiguration getConfiguration() {
+        return configuration;
+    }
+
+    public void setConfiguration(CdcSqlConfiguration configuration) {
+        this.configuration = configuration;
+    }
+
+    public @Nullable String getTables() {
+        return tables;
+    }
+
+    public void setTables(@Nullable String tables) {
+        this.tables = tables;
+    }
+
+    public String getMode() {
+        return mode;
+    }
+
+    public void setMode(String mode) {
+        this.mode = mode;
+    }
+
+    public String getStartFrom() {
+        return startFrom;
+    }
+
+    public void setStartFrom(String startFrom) {
+        this.startFrom = startFrom;
+    }
+
+    public @Nullable String getSnapshotDatabase() {
+        return snapshotDatabase;
+    }
+
+    public void setSnapshotDatabase(@Nullable String snapshotDatabase) {
+        this.snapshotDatabase = snapshotDatabase;
+    }
+
+    public int getBatchSize() {
+        return batchSize;
+    }
+
+    public void setBatchSize(int batchSize) {
+        this.batchSize = batchSize;
+    }
+
+    public String getBatchBy() {
+        return batchBy;
+    }
+
+    public void setBatchBy(String batchBy) {
+        this.batchBy = batchBy;
+    }
+
+    public Map<String, Object> getColumns() {
+        return columns;
+    }
+
+    public void setColumns(Map<String, Object> columns) {
+        this.columns = columns;
+    }
+
+    public Map<String, Object> getCaptureInstance() {
+        return captureInstance;
+    }
+
+    public void setCaptureInstance(Map<String, Object> captureInstance) {
+        this.captureInstance = captureInstance;
+    }
+
+    public boolean isTransacted() {
+        return transacted;
+    }
+
+    public void setTransacted(boolean transacted) {
+        this.transacted = transacted;
+    }
+
+    public int getMaxTransactions() {
+        return maxTransactions;
+    }
+
+    public void setMaxTransactions(int maxTransactions) {
+        this.maxTransactions = maxTransactions;
+    }
+
+    public int getPageSize() {
+        return pageSize;
+    }
+
+    public void setPageSize(int pageSize) {
+        this.pageSize = pageSize;
+    }
+
+    public String getMaxValueBytes() {
+        return maxValueBytes;
+    }
+
+    public void setMaxValueBytes(String maxValueBytes) {
+        this.maxValueBytes = maxValueBytes;
+    }
+
+    public String getOnRowError() {
+        return onRowError;
+    }
+
+    public void setOnRowError(String onRowError) {
+        this.onRowError = onRowError;
+    }
+
+    public @Nullable String getErrorUri() {
+        return errorUri;
+    }
+
+    public void setErrorUri(@Nullable String errorUri) {
+        this.errorUri = errorUri;
+    }
+
+    public Duration getLeaseDuration() {
+        return leaseDuration;
+    }
+
+    public void setLeaseDuration(Duration leaseDuration) {
+        this.leaseDuration = leaseDuration;
+    }
+
+    public Duration getMaxRetryDelay() {
+        return maxRetryDelay;
+    }
+
+    public void setMaxRetryDelay(Duration maxRetryDelay) {
+        this.maxRetryDelay = maxRetryDelay;
+    }
+
+    public Duration getStuckAfter() {
+        return stuckAfter;
+    }
+
+    public void setStuckAfter(Duration stuckAfter) {
+        this.stuckAfter = stuckAfter;
+    }
+}

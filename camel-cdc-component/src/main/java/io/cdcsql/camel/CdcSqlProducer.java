@@ -1,0 +1,55 @@
+package io.cdcsql.camel;
+
+import io.cdcsql.model.Changes;
+import io.cdcsql.source.Selection;
+import org.apache.camel.Exchange;
+import org.apache.camel.support.DefaultProducer;
+import org.apache.camel.support.SynchronizationAdapter;
+
+/** Sets the body to an iterator over the load or the range that the control operation before it opened. */
+final class CdcSqlProducer extends DefaultProducer {
+    private final CdcSqlEndpoint endpoint;
+    private final Selection selection;
+    private final Packaging packaging;
+    private final Redirect redirect;
+    private Connections connections;
+
+    CdcSqlProducer(CdcSqlEndpoint endpoint) {
+        super(endpoint);
+        this.endpoint = endpoint;
+        this.selection = endpoint.selection();
+        this.packaging = endpoint.packaging();
+        this.redirect = new Redirect(packaging);
+        this.connections = endpoint.connections();
+    }
+
+    @Override
+    public void process(Exchange exchange) {
+        String name = endpoint.getName();
+        ExchangeBracket bracket = ExchangeBracket.of(exchange, name).orElseGet(() -> {
+            String given = exchange.getMessage().getHeader(CdcSqlConstants.STATE, String.class);
+            return ExchangeBracket.attach(exchange, name, connections.group().openBracket(given));
+        });
+        Changes changes = bracket.bracket().read(selection, Options.identifier(endpoint.getSnapshotDatabase()));
+        MessageIterator messages = new MessageIterator(exchange, bracket, changes, packaging, redirect);
+        bracket.add(messages);
+        exchange.getExchangeExtension().addOnCompletion(new SynchronizationAdapter() {
+            @Override
+            public void onDone(Exchange done) {
+                messages.close();
+            }
+        });
+        exchange.getMessage().setBody(messages);
+    }
+
+    @Override
+    protected void doStart() {
+        connections = endpoint.connections();
+        redirect.start();
+    }
+
+    @Override
+    protected void doStop() {
+        redirect.stop();
+    }
+}

@@ -1,0 +1,114 @@
+package io.cdcsql.camel;
+
+import io.cdcsql.flow.Bracket;
+import io.cdcsql.model.CdcException;
+import io.cdcsql.model.Names;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.camel.Exchange;
+import org.apache.camel.support.SynchronizationAdapter;
+import org.jspecify.annotations.Nullable;
+
+/** A bracket as it travels with an exchange, and the outcome of the parts that were split from its iterators. */
+final class ExchangeBracket {
+    private static final String PROPERTY_PREFIX = "CamelCdcSqlBracket:";
+    private static final Duration LONGEST_WAIT_WITHOUT_PROGRESS = Duration.ofMinutes(5);
+
+    private final String name;
+    private final Bracket bracket;
+    private final Completions completions;
+    private final List<MessageIterator> iterators = new CopyOnWriteArrayList<>();
+    private final AtomicInteger runningParts = new AtomicInteger();
+
+    private ExchangeBracket(String name, Bracket bracket, Completions completions) {
+        this.name = name;
+        this.bracket = bracket;
+        this.completions = completions;
+    }
+
+    static ExchangeBracket attach(Exchange exchange, String name, Bracket bracket) {
+        ExchangeBracket attached = new ExchangeBracket(
+                name, bracket, CdcSqlComponent.of(exchange.getContext()).newCompletions());
+        exchange.setProperty(property(name), attached);
+        return attached;
+    }
+
+    static Optional<ExchangeBracket> of(Exchange exchange, String name) {
+        return Optional.ofNullable(exchange.getProperty(property(name), ExchangeBracket.class));
+    }
+
+    static void detach(Exchange exchange, String name) {
+        exchange.removeProperty(property(name));
+    }
+
+    private static String property(String name) {
+        return PROPERTY_PREFIX + name.toLowerCase(Locale.ROOT);
+    }
+
+    Bracket bracket() {
+        return bracket;
+    }
+
+    Completions completions() {
+        return completions;
+    }
+
+    void add(MessageIterator iterator) {
+        iterators.add(iterator);
+    }
+
+    /** Follows the exchange that the splitter made for one of our messages. */
+    void watch(Exchange part) {
+        runningParts.incrementAndGet();
+        part.setProperty(Completions.PROPERTY, completions);
+        part.getExchangeExtension().addOnCompletion(new SynchronizationAdapter() {
+            @Override
+            public void onDone(Exchange done) {
+                completions.judge(done);
+                runningParts.decrementAndGet();
+            }
+
+            @Override
+            public boolean allowHandover() {
+                return false;
+            }
+        });
+    }
+
+    /** The bracket, once every part has really completed; waits for those that are in a queue. */
+    Bracket completed(Exchange exchange) {
+        if (exchange.getProperty(Completions.PROPERTY) == completions
+                || (completions.failure() == null && runningParts.get() > 0)) {
+            throw refusal("a part of the split has not completed. Put this step after the split's end()", null);
+        }
+        for (int queued = completions.queued(); queued > 0; queued = completions.queued()) {
+            long deadline = System.nanoTime() + LONGEST_WAIT_WITHOUT_PROGRESS.toNanos();
+            if (!completions.awaitFewerQueuedThan(
+                    queued,
+                    () -> deadline - System.nanoTime() > 0
+                            && !exchange.getContext().isStopped())) {
+                throw refusal("parts are waiting in a queue that nothing reads. Start its consumer", null);
+            }
+        }
+        if (completions.failure() != null) {
+            throw refusal(
+                    "a part of the split failed. Fix the cause, or handle the exception inside the split to get past the row",
+                    completions.failure());
+        }
+        if (!iterators.stream().allMatch(MessageIterator::isFinished)) {
+            throw refusal(
+                    "an iterator is unfinished. Read it to its end before this step, with split(body()).streaming().stopOnException()",
+                    null);
+        }
+        return bracket;
+    }
+
+    private CdcException refusal(String reason, @Nullable Throwable cause) {
+        return new CdcException(
+                "The state of group '" + Names.printable(name) + "' stays where it is, because " + reason + ".", cause);
+    }
+}

@@ -1,0 +1,55 @@
+package io.cdcsql.camel;
+
+import java.util.List;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.apache.camel.spi.CamelEvent;
+import org.apache.camel.support.EventNotifierSupport;
+
+/**
+ * Follows our exchanges into in-memory queues, where a send returns before the work is done.
+ *
+ * <p>A callback on the consumer's own exchange would be handed to the first queue only. It would miss a second queue,
+ * and every part of a split or a multicast.
+ */
+final class QueueWatcher extends EventNotifierSupport {
+    private static final List<String> QUEUES = List.of("seda", "stub", "disruptor", "disruptor-vm");
+    private static final String LAST_QUEUED = "CamelCdcSqlQueued";
+
+    QueueWatcher() {
+        setIgnoreExchangeCreatedEvent(true);
+        setIgnoreExchangeCompletedEvent(true);
+        setIgnoreExchangeFailedEvents(true);
+    }
+
+    /** Events cost every exchange of the context a little, so an application without queues is spared them. */
+    synchronized void watchIfQueuesAreUsed(CamelContext context) {
+        if (!context.getManagementStrategy().getEventNotifiers().contains(this)
+                && QUEUES.stream().anyMatch(scheme -> context.hasComponent(scheme) != null)) {
+            setCamelContext(context);
+            start();
+            context.getManagementStrategy().addEventNotifier(this);
+        }
+    }
+
+    @Override
+    public void notify(CamelEvent event) {
+        if (event instanceof CamelEvent.ExchangeSendingEvent sending && isQueue(sending.getEndpoint())) {
+            Exchange exchange = sending.getExchange();
+            if (exchange.getProperty(Completions.PROPERTY) instanceof Completions completions) {
+                exchange.setProperty(LAST_QUEUED, completions.enqueue(exchange));
+            }
+        } else if (event instanceof CamelEvent.ExchangeSentEvent sent
+                && sent.getExchange().isFailed()
+                && isQueue(sent.getEndpoint())
+                && sent.getExchange().getProperty(LAST_QUEUED) instanceof Completions.Queued queued) {
+            queued.refused();
+        }
+    }
+
+    private static boolean isQueue(Endpoint endpoint) {
+        String uri = endpoint.getEndpointUri();
+        return QUEUES.contains(uri.substring(0, Math.max(0, uri.indexOf(':'))));
+    }
+}

@@ -1,0 +1,55 @@
+package io.cdcsql.flow;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cdcsql.model.Change;
+import io.cdcsql.model.Changes;
+import io.cdcsql.model.Position;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
+
+/** Merges the changes of several tables by comparing their heads. Each table keeps its own order. */
+final class CommitOrder implements Changes {
+    private record Head(Change change, Position position, int table) {}
+
+    private final List<Changes> tables;
+    private final PriorityQueue<Head> heads = new PriorityQueue<>(
+            Comparator.comparing((Head head) -> head.position().lsn())
+                    .thenComparing(head -> head.position().seqval())
+                    .thenComparingInt(Head::table));
+    private @Nullable Head taken;
+
+    private CommitOrder(List<Changes> tables) {
+        this.tables = tables;
+        for (int table = 0; table < tables.size(); table++) {
+            advance(table);
+        }
+    }
+
+    static Changes of(List<Changes> tables) {
+        return tables.size() == 1 ? tables.get(0) : new CommitOrder(tables);
+    }
+
+    @Override
+    public @Nullable Change next() {
+        if (taken != null) {
+            advance(taken.table());
+        }
+        taken = heads.poll();
+        return taken == null ? null : taken.change();
+    }
+
+    @Override
+    public void close() {
+        tables.forEach(Changes::close);
+    }
+
+    private void advance(int table) {
+        Change change = tables.get(table).next();
+        if (change != null) {
+            heads.add(new Head(change, requireNonNull(change.position()), table));
+        }
+    }
+}

@@ -1,0 +1,190 @@
+package io.cdcsql.flow;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cdcsql.model.Change;
+import io.cdcsql.model.Changes;
+import io.cdcsql.model.TableName;
+import io.cdcsql.source.Catalog;
+import io.cdcsql.source.GroupTable;
+import io.cdcsql.source.Selection;
+import io.cdcsql.source.Watermark;
+import io.cdcsql.state.GroupState;
+import io.cdcsql.state.Load;
+import io.cdcsql.state.Phase;
+import io.cdcsql.state.Stored;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Decides a consumer's next piece of work, with the same control operations that an explicit bracket uses. */
+public final class Follower {
+    /**
+     * The consumer's own options.
+     *
+     * @param retention overrides what the server says of its clean-up job
+     */
+    public record Options(
+            StartFrom startFrom,
+            @Nullable String snapshotDatabase,
+            int maxTransactions,
+            @Nullable Duration retention) {}
+
+    private record Resolved(Catalog catalog, List<GroupTable> tables, Set<TableName> names) {}
+
+    private record Seen(Stored stored, Watermark watermark, Catalog catalog) {}
+
+    private final Group group;
+    private final Selection selection;
+    private final Options options;
+    private final Loader loader;
+    private @Nullable Resolved resolved;
+    /** The revision in which this follower opened a range that it has not begun to deliver. */
+    private @Nullable Long openedAhead;
+
+    private volatile @Nullable Seen seen;
+
+    public Follower(Group group, Selection selection, Options options) {
+        this.group = group;
+        this.selection = selection;
+        this.options = options;
+        this.loader = new Loader(group, options.snapshotDatabase());
+    }
+
+    /** As of the last poll; it asks the server nothing. */
+    public Optional<Status> status() {
+        return Optional.ofNullable(seen)
+                .map(last ->
+                        Status.of(group.name, last.stored(), last.watermark(), last.catalog(), options.retention()));
+    }
+
+    /** The state with which a new group begins. It is not stored, so this also checks the options. */
+    public GroupState start(GroupState initial) {
+        return options.startFrom() == StartFrom.Named.INITIAL_LOAD
+                ? group.starts.beginLoad(initial, options.snapshotDatabase())
+                : group.starts.from(initial, options.startFrom(), selection);
+    }
+
+    /** Stores the start of a new group; leaves any other as it is. */
+    public Stored begin(Stored stored) {
+        if (stored.state().phase() != Phase.INITIAL) {
+            return stored;
+        }
+        GroupState started = start(stored.state());
+        return group.save(stored, admit(started, group.source.watermark(), true));
+    }
+
+    /** Null if there is nothing to do. Whatever it returns must be committed, or else followed by {@link #abandon}. */
+    public @Nullable Work next(Stored read) {
+        boolean undelivered = read.revision() != null && read.revision().equals(openedAhead);
+        openedAhead = null;
+        Stored stored = begin(read);
+        Watermark watermark = Histories.observe(group.source, stored.state());
+        seen = new Seen(stored, watermark, group.source.catalog());
+        Histories.requireSame(stored.state(), watermark);
+        stored = group.saveIfChanged(stored, admit(stored.state(), watermark, false));
+        GroupState state = stored.state();
+        List<GroupTable> tables = requireNonNull(resolved).tables();
+
+        if (state.phase().hasOpenRange()) {
+            Stored open = undelivered ? stored : group.save(stored, group.ranges.open(state, watermark, null));
+            return new RangeWork(open, open.state(), watermark, tables, !undelivered);
+        }
+        for (GroupTable table : tables) {
+            Load load = state.roster().member(table.name()).load();
+            if (load != null) {
+                return loader.nextPage(stored, table, load);
+            }
+        }
+        if (state.phase() == Phase.ILSTART) {
+            return next(group.save(stored, loader.end(state)));
+        }
+        if (!watermark.captured().isAfter(state.cdc().position())) {
+            return null;
+        }
+        // One statement need not read the schema's fingerprint and the newest LSN at the same moment.
+        if (!group.source.watermark().fingerprint().equals(watermark.fingerprint())) {
+            return next(stored);
+        }
+        return new RangeWork(
+                stored, group.ranges.open(state, watermark, options.maxTransactions()), watermark, tables, false);
+    }
+
+    /** After a failure or a stop: what was read ahead is dropped, and the stored state decides again. */
+    public void abandon() {
+        loader.abandon();
+        openedAhead = null;
+        group.source.forgetCatalog();
+    }
+
+    private GroupState admit(GroupState state, Watermark watermark, boolean unseen) {
+        Catalog catalog = group.source.catalog();
+        if (resolved == null || resolved.catalog() != catalog) {
+            Membership.requireNoneVanished(state.roster(), selection, catalog);
+            List<GroupTable> tables = selection.resolve(catalog);
+            resolved = new Resolved(
+                    catalog, tables, tables.stream().map(GroupTable::name).collect(Collectors.toSet()));
+        }
+        GroupState admitted = Membership.admit(state, resolved.tables(), watermark, unseen);
+        return admitted.with(admitted.roster().settledOn(resolved.names()));
+    }
+
+    private final class RangeWork implements Work {
+        private final GroupState open;
+        private final Watermark watermark;
+        private final boolean repeat;
+        private final Tally tally = new Tally();
+        private final Changes changes;
+        private final Stored stored;
+
+        /** A range is stored as open before its first change goes out; one without changes is only stored as done. */
+        RangeWork(Stored before, GroupState open, Watermark watermark, List<GroupTable> tables, boolean repeat) {
+            this.open = open;
+            this.watermark = watermark;
+            this.repeat = repeat;
+            Changes range = RangeReader.open(group.source, open, tables, selection.mode(), repeat);
+            try {
+                Change first = range.next();
+                stored = first == null ? before : group.saveIfChanged(before, open);
+                changes = tally.counting(first == null ? range : range.precededBy(first));
+            } catch (RuntimeException e) {
+                range.close();
+                throw e;
+            }
+        }
+
+        @Override
+        public Changes changes() {
+            return changes;
+        }
+
+        @Override
+        public boolean isRetry() {
+            return repeat;
+        }
+
+        @Override
+        public Optional<Summary> commit(boolean goingOn) {
+            GroupState next = group.ranges.close(open);
+            boolean openNext = goingOn && hasMoreCaptured() && !next.roster().hasLoadDue();
+            if (openNext) {
+                next = group.ranges.open(next, watermark, options.maxTransactions());
+            }
+            Stored saved = group.save(stored, next);
+            openedAhead = openNext ? saved.revision() : null;
+            return Optional.of(tally.ofRange(group.name, open.cdc().range()));
+        }
+
+        @Override
+        public boolean leavesBacklog() {
+            return hasMoreCaptured() || open.roster().hasLoadDue();
+        }
+
+        private boolean hasMoreCaptured() {
+            return watermark.captured().isAfter(open.cdc().range().upTo());
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package io.cdcsql.flow;
+
+import io.cdcsql.model.GapException;
+import io.cdcsql.model.Lsn;
+import io.cdcsql.model.TableName;
+import io.cdcsql.model.TablePattern;
+import io.cdcsql.source.Catalog;
+import io.cdcsql.source.ChangeTables;
+import io.cdcsql.source.GroupTable;
+import io.cdcsql.source.Selection;
+import io.cdcsql.source.View;
+import io.cdcsql.source.Watermark;
+import io.cdcsql.state.GroupState;
+import io.cdcsql.state.Load;
+import io.cdcsql.state.Member;
+import io.cdcsql.state.Phase;
+import io.cdcsql.state.Roster;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+
+/** Keeps a group's roster in step with its options and the catalog: who joins, who needs a load, who has a gap. */
+final class Membership {
+    private Membership() {}
+
+    /** Under a wildcard, a table that lost its capture instance would otherwise leave the group in silence. */
+    static void requireNoneVanished(Roster roster, Selection selection, Catalog catalog) {
+        if (!catalog.server().showsCdc()) {
+            return;
+        }
+        List<TableName> vanished = roster.present().stream()
+                .filter(table -> roster.member(table).instanceId() != 0
+                        && catalog.captured(table).isEmpty())
+                .toList();
+        if (vanished.isEmpty()) {
+            return;
+        }
+        for (TablePattern pattern : selection.tables()) {
+            for (TableName table : catalog.match(pattern, roster.present())) {
+                if (vanished.contains(table)) {
+                    throw catalog.shows(table)
+                            ? ChangeTables.dropped(table)
+                            : new GapException(
+                                    table.toString(),
+                                    "the table was dropped or renamed, or the login lost its permission on it (then"
+                                            + " GRANT SELECT again, and the group goes on by itself)");
+                }
+            }
+        }
+    }
+
+    /**
+     * Enters the tables in the roster. Throws if one of them no longer has the changes that it needs.
+     *
+     * @param unseen no row of the load under way has been delivered yet
+     */
+    static GroupState admit(GroupState state, List<GroupTable> tables, Watermark watermark, boolean unseen) {
+        Roster roster = state.roster();
+        Lsn position = state.cdc().position();
+        Map<TableName, Member> changed = new HashMap<>();
+        for (GroupTable table : tables) {
+            Member known = roster.members().get(table.name());
+            Member member =
+                    known != null && known.present() ? known : join(state, table, known != null, watermark, unseen);
+            member = follow(member, table, position, roster.keepsCopy());
+            if (!member.equals(known)) {
+                changed.put(table.name(), member);
+            }
+        }
+        return state.with(roster.with(changed));
+    }
+
+    private static Member join(
+            GroupState state, GroupTable table, boolean returning, Watermark watermark, boolean unseen) {
+        Roster roster = state.roster();
+        Load load = returning ? Load.REPLACING : Load.FIRST;
+        if (state.phase() == Phase.ILSTART) {
+            boolean covered = !table.keptAfter().isAfter(state.cdc().position());
+            return Member.ADOPTED
+                    .withFloor(covered ? null : past(table, watermark))
+                    .withLoad(returning || roster.settled() || unseen ? load : Load.AGAIN);
+        }
+        if (!roster.settled() && !returning) {
+            return Member.ADOPTED;
+        }
+        return roster.keepsCopy()
+                ? Member.ADOPTED.withFloor(past(table, watermark)).withLoad(load)
+                : Member.ADOPTED.withFloor(table.keptAfter());
+    }
+
+    /** The catalog can be newer than the watermark. */
+    private static Lsn past(GroupTable table, Watermark watermark) {
+        return watermark.past().max(table.keptAfter());
+    }
+
+    private static Member follow(Member member, GroupTable table, Lsn position, boolean keepsCopy) {
+        Lsn after = member.needsAfter(position);
+        View view = table.viewAfter(after, member.instanceId());
+        boolean gainedColumns = !member.columns().isEmpty()
+                && !member.columns().equals(view.columnIds())
+                && !new HashSet<>(member.columns()).containsAll(view.columnIds());
+        Load load = member.load();
+        if (load != null
+                && (gainedColumns || member.instanceId() != view.instance().id())) {
+            load = load.restarted();
+        } else if (gainedColumns && keepsCopy) {
+            load = Load.AGAIN;
+        }
+        return member.reading(view.instance().id(), table.pinned(), view.columnIds())
+                .withFloor(after.isAfter(position) ? after : null)
+                .withLoad(load);
+    }
+}

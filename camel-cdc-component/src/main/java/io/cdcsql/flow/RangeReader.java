@@ -1,0 +1,138 @@
+package io.cdcsql.flow;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cdcsql.model.Changes;
+import io.cdcsql.model.Commit;
+import io.cdcsql.model.Lsn;
+import io.cdcsql.model.LsnRange;
+import io.cdcsql.model.Mode;
+import io.cdcsql.model.Novelty;
+import io.cdcsql.model.TableName;
+import io.cdcsql.source.ChangeScan;
+import io.cdcsql.source.ChangeTables;
+import io.cdcsql.source.GroupTable;
+import io.cdcsql.source.NetScan;
+import io.cdcsql.source.Page;
+import io.cdcsql.source.Source;
+import io.cdcsql.source.View;
+import io.cdcsql.state.GroupState;
+import io.cdcsql.state.Member;
+import io.cdcsql.state.Phase;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * The changes of an open range, a stretch at a time. A stretch ends where a table moves on to a newer capture instance,
+ * and in the {@code all} modes after as many transactions as we keep commit times of.
+ */
+final class RangeReader implements Iterator<Changes> {
+    private static final int COMMIT_TIMES_AT_ONCE = 10_000;
+
+    private final Source source;
+    private final ChangeTables changeTables;
+    private final GroupState state;
+    private final List<GroupTable> tables;
+    private final Mode mode;
+    private final boolean repeat;
+    private final boolean replay;
+    private final Lsn end;
+    private Lsn after;
+
+    private RangeReader(Source source, GroupState state, List<GroupTable> tables, Mode mode, boolean repeat) {
+        this.source = source;
+        this.changeTables = source.changeTables();
+        this.state = state;
+        this.tables = tables;
+        this.mode = mode;
+        this.repeat = repeat;
+        this.after = state.cdc().range().after();
+        this.end = state.cdc().range().upTo();
+        this.replay = after.max(state.window().replayUntil()).isAfter(after);
+    }
+
+    /** The tables must come from a catalog that was checked after the range's end was chosen. */
+    static Changes open(Source source, GroupState state, List<GroupTable> tables, Mode mode, boolean repeat) {
+        return Changes.concat(new RangeReader(source, state, tables, mode, repeat));
+    }
+
+    @Override
+    public boolean hasNext() {
+        return end.isAfter(after);
+    }
+
+    @Override
+    public Changes next() {
+        List<ChangeTables.Need> needs = new ArrayList<>();
+        Lsn handOver = end;
+        for (GroupTable table : tables) {
+            Member member = state.roster().member(table.name());
+            Lsn from = member.needsAfter(after);
+            View view = table.viewAfter(from, member.instanceId());
+            needs.add(new ChangeTables.Need(view, from));
+            handOver = handOver.min(table.handOver(view).orElse(end));
+        }
+        Lsn upTo = handOver;
+        Map<ChangeTables.Need, Lsn> first = changeTables.firstChanges(needs);
+        List<ChangeTables.Need> changed = needs.stream()
+                .filter(need -> first.containsKey(need) && !first.get(need).isAfter(upTo))
+                .toList();
+        after = upTo;
+        if (changed.isEmpty()) {
+            return Changes.of(List.of());
+        }
+        if (mode.isNet()) {
+            return net(changed, upTo);
+        }
+        Lsn firstCommit = Collections.min(first.values());
+        List<Commit> commits =
+                source.timeMapping().entries(new LsnRange(firstCommit.previous(), upTo), COMMIT_TIMES_AT_ONCE);
+        if (commits.size() == COMMIT_TIMES_AT_ONCE) {
+            after = commits.get(commits.size() - 1).lsn();
+        }
+        return all(
+                changed.stream()
+                        .filter(need -> !requireNonNull(first.get(need)).isAfter(after))
+                        .toList(),
+                commits);
+    }
+
+    private Changes all(List<ChangeTables.Need> changed, List<Commit> commits) {
+        Map<Lsn, LocalDateTime> times = commits.stream().collect(Collectors.toMap(Commit::lsn, Commit::time));
+        long pageBytes = Page.GROUP_BYTES / changed.size();
+        return CommitOrder.of(changed.stream()
+                .<Changes>map(need -> new ChangeScan(
+                        changeTables, need.view(), new LsnRange(need.after(), after), times, novelty(need), pageBytes))
+                .toList());
+    }
+
+    /** Upserts parents first, then deletes children first. The last table needs only one scan for both. */
+    private Changes net(List<ChangeTables.Need> changed, Lsn upTo) {
+        int last = changed.size() - 1;
+        List<Changes> scans = new ArrayList<>();
+        for (int i = 0; i <= 2 * last; i++) {
+            ChangeTables.Need need = changed.get(i <= last ? i : 2 * last - i);
+            NetScan.Part part = i < last ? NetScan.Part.UPSERTS : i == last ? NetScan.Part.BOTH : NetScan.Part.DELETES;
+            Novelty novelty = novelty(need);
+            boolean assumeNothing = replay || novelty == Novelty.LOAD_OVERLAP;
+            scans.add(new NetScan(
+                    changeTables, need.view(), new LsnRange(need.after(), upTo), part, novelty, assumeNothing));
+        }
+        return Changes.concat(scans.iterator());
+    }
+
+    private Novelty novelty(ChangeTables.Need need) {
+        Set<TableName> overlapping = state.window().overlapping();
+        if (state.phase() == Phase.ILUPDATE
+                && (overlapping.isEmpty() || overlapping.contains(need.view().table()))) {
+            return Novelty.LOAD_OVERLAP;
+        }
+        return repeat || replay ? Novelty.REPEAT : Novelty.NEW;
+    }
+}

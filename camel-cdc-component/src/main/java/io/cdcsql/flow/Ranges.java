@@ -1,0 +1,78 @@
+package io.cdcsql.flow;
+
+import io.cdcsql.model.Fence;
+import io.cdcsql.model.Lsn;
+import io.cdcsql.model.LsnRange;
+import io.cdcsql.source.Source;
+import io.cdcsql.source.Watermark;
+import io.cdcsql.state.CdcState;
+import io.cdcsql.state.GroupState;
+import io.cdcsql.state.Phase;
+import io.cdcsql.state.Window;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The control operations that open and close a range. They compute a state, and store nothing. */
+final class Ranges {
+    private final Source source;
+    private final Starts starts;
+    private final boolean keepsLedger;
+
+    Ranges(Source source, Starts starts, boolean keepsLedger) {
+        this.source = source;
+        this.starts = starts;
+        this.keepsLedger = keepsLedger;
+    }
+
+    /** A range that is open already is opened again as it is. Otherwise it ends at the watermark or sooner. */
+    GroupState open(GroupState stored, Watermark watermark, @Nullable Integer maxTransactions) {
+        if (stored.phase().hasOpenRange()) {
+            return stored.with(stored.cdc().redo()).with(Histories.of(watermark));
+        }
+        stored.cdc().requireResting();
+        GroupState state = starts.skipToFence(stored, watermark).with(Histories.of(watermark));
+        Lsn after = state.cdc().position();
+        Lsn upTo = after.max(watermark.captured());
+        Lsn overlapEnd = state.cdc().loadEnd();
+        if (state.cdc().awaitsLoadEnd()) {
+            Fence fence = loadEnd(state, watermark);
+            state = state.with(state.window().withLoadEnd(fence, state.window().overlapping()));
+            overlapEnd = source.timeMapping().firstPast(fence).orElse(null);
+        }
+        if (overlapEnd != null && overlapEnd.isAfter(after)) {
+            upTo = upTo.min(overlapEnd);
+        }
+        LsnRange range = new LsnRange(after, upTo);
+        if (maxTransactions != null && !range.isEmpty()) {
+            range = source.timeMapping().limit(range, maxTransactions);
+        }
+        return state.with(state.cdc().open(range, overlapEnd));
+    }
+
+    GroupState close(GroupState state) {
+        CdcState closed = state.cdc().close();
+        Window window = state.window();
+        if (closed.phase() == Phase.TFEND) {
+            window = window.withLoadEnd(null, Set.of());
+        }
+        if (!closed.position().max(window.replayUntil()).isAfter(closed.position())) {
+            window = window.withReplayUntil(null);
+        }
+        return state.with(closed).with(window);
+    }
+
+    /** Any moment after the load will do; a later one only flags more changes. */
+    private Fence loadEnd(GroupState state, Watermark watermark) {
+        Fence known = state.window().loadEnd();
+        if (known != null) {
+            return known;
+        }
+        Optional<Instant> written = keepsLedger ? Optional.empty() : state.cdc().stampedAt();
+        return written.map(time -> new Fence(
+                        state.cdc().position(),
+                        time.atOffset(watermark.now().getOffset()).toLocalDateTime()))
+                .orElseGet(watermark::fenceNow);
+    }
+}

@@ -1,0 +1,97 @@
+package io.cdcsql.flow;
+
+import io.cdcsql.model.Lsn;
+import io.cdcsql.model.SetupException;
+import io.cdcsql.model.StateException;
+import io.cdcsql.model.TableName;
+import io.cdcsql.model.TablePattern;
+import io.cdcsql.source.Catalog;
+import io.cdcsql.source.Source;
+import io.cdcsql.source.SourceTable;
+import io.cdcsql.source.Watermark;
+import io.cdcsql.state.CdcState;
+import io.cdcsql.state.GroupState;
+import io.cdcsql.state.Load;
+import io.cdcsql.state.Member;
+import io.cdcsql.state.Phase;
+import io.cdcsql.state.Roster;
+import io.cdcsql.state.Window;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The operation {@code reload}. It computes a state in which loads are due; the group's next run does them. */
+final class Reload {
+    private Reload() {}
+
+    static GroupState of(Source source, GroupState state, List<TablePattern> patterns) {
+        if (state.phase() == Phase.INITIAL) {
+            throw new StateException("The group has no state yet, so there is nothing to load again. Check its name, or"
+                    + " start it with a consumer or with markInitialLoadStart.");
+        }
+        source.forgetCatalog();
+        Watermark watermark = Histories.observe(source, state);
+        Catalog catalog = source.catalog();
+        Set<TableName> tables = named(catalog, state.roster(), patterns);
+        boolean positionHolds =
+                state.cdc().hasPosition() && Histories.breach(state, watermark).isEmpty();
+        Map<TableName, Member> reloading = new HashMap<>();
+        for (TableName name : tables) {
+            Member member = state.roster().member(name);
+            reloading.put(
+                    name,
+                    catalog.captured(name)
+                            .map(table -> {
+                                // Changes that are all still there are all still delivered; only a gap is jumped.
+                                boolean intact = positionHolds
+                                        && member.present()
+                                        && covers(table, member, state.cdc().position());
+                                return Member.ADOPTED
+                                        .withFloor(intact ? member.floor() : watermark.past())
+                                        .withLoad(Load.REPLACING);
+                            })
+                            .orElse(Member.LEFT));
+        }
+        Roster roster = state.roster().with(reloading);
+        if (positionHolds) {
+            return state.with(roster);
+        }
+        if (!tables.containsAll(state.roster().present())) {
+            throw new StateException(
+                    "The group's position is of no use any more, so all its tables must be loaded again."
+                            + " Leave the option tables out.");
+        }
+        CdcState start = state.phase() == Phase.ILSTART
+                ? CdcState.loadingFrom(watermark.past())
+                : CdcState.startedAt(watermark.past());
+        return new GroupState(start, Histories.of(watermark), Window.PLAIN, new Roster(true, true, roster.members()));
+    }
+
+    private static boolean covers(SourceTable table, Member member, Lsn position) {
+        return table.instances().stream()
+                .filter(instance -> !member.pinned() || instance.id() == member.instanceId())
+                .anyMatch(instance -> instance.covers(member.needsAfter(position)));
+    }
+
+    private static Set<TableName> named(Catalog catalog, Roster roster, List<TablePattern> patterns) {
+        Set<TableName> tables = new HashSet<>(patterns.isEmpty() ? roster.present() : List.of());
+        for (TablePattern pattern : patterns) {
+            List<TableName> members = catalog.match(pattern, roster.present());
+            if (members.isEmpty() && roster.settled()) {
+                throw new SetupException(pattern + " is not in the group, which has "
+                        + roster.present().stream().sorted().toList()
+                        + ". To add a table, put it in the route's tables.");
+            }
+            tables.addAll(members);
+            if (!roster.settled()) {
+                catalog.findCaptured(pattern).forEach(table -> tables.add(table.name()));
+            }
+        }
+        if (tables.isEmpty()) {
+            throw new SetupException("The group has not read any table yet. Name its tables with the option tables.");
+        }
+        return tables;
+    }
+}

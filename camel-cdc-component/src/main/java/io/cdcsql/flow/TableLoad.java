@@ -1,0 +1,104 @@
+package io.cdcsql.flow;
+
+import io.cdcsql.model.Change;
+import io.cdcsql.model.Changes;
+import io.cdcsql.model.Lsn;
+import io.cdcsql.model.Names;
+import io.cdcsql.model.Novelty;
+import io.cdcsql.model.SetupException;
+import io.cdcsql.model.TableName;
+import io.cdcsql.source.GroupTable;
+import io.cdcsql.source.Source;
+import io.cdcsql.source.TableScan;
+import io.cdcsql.state.GroupState;
+import io.cdcsql.state.Load;
+import io.cdcsql.state.Member;
+import io.cdcsql.state.Phase;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One run of a table's load: its rows, and its progress in the log. */
+final class TableLoad implements Changes {
+    private static final Logger LOG = LoggerFactory.getLogger(TableLoad.class);
+    private static final long LOG_EVERY_NANOS = Duration.ofSeconds(10).toNanos();
+
+    private final TableName table;
+    private final TableScan scan;
+    private final long rowsBefore;
+    private final long estimate;
+    private final long startedNanos = System.nanoTime();
+    private long loggedNanos = startedNanos;
+    private long rows;
+    private Changes page = Changes.of(List.of());
+
+    /** The snapshot serves only the group's initial load; whatever is loaded later must be newer than it. */
+    TableLoad(Source source, GroupState state, GroupTable table, Load load, @Nullable String snapshotDatabase) {
+        Member member = state.roster().member(table.name());
+        Lsn after = member.needsAfter(state.cdc().position());
+        String snapshot = state.phase() == Phase.ILSTART && member.floor() == null ? snapshotDatabase : null;
+        if (snapshot != null && after.isAfter(source.pastOfSnapshot(snapshot))) {
+            throw new SetupException("The snapshot " + Names.printable(snapshot) + " is older than the load's start, so"
+                    + " the changes in between would be lost. Give snapshotDatabase to markInitialLoadStart too, take a"
+                    + " new snapshot, or leave the option out.");
+        }
+        this.table = table.name();
+        this.scan = new TableScan(
+                source.changeTables(),
+                table.viewAfter(after, member.instanceId()),
+                after,
+                snapshot,
+                load.lastKey(),
+                load.attempted() ? Novelty.REPEAT : Novelty.NEW);
+        this.rowsBefore = load.rows();
+        this.rows = rowsBefore;
+        this.estimate = scan.estimateRows();
+        LOG.info("Loading {}: {} of about {} rows done", this.table, rows, estimate);
+    }
+
+    TableName table() {
+        return table;
+    }
+
+    long estimate() {
+        return estimate;
+    }
+
+    TableScan scan() {
+        return scan;
+    }
+
+    List<Change> nextPage() {
+        List<Change> next = scan.nextPage();
+        rows += next.size();
+        long now = System.nanoTime();
+        if (scan.hasEnded()) {
+            LOG.info("Loading {}: all {} rows read (100%)", table, rows);
+        } else if (now - loggedNanos >= LOG_EVERY_NANOS || rows - rowsBefore == next.size()) {
+            loggedNanos = now;
+            double nanosPerRow = (double) (now - startedNanos) / Math.max(1, rows - rowsBefore);
+            long secondsLeft = (long) (nanosPerRow * Math.max(0, estimate - rows) / 1e9);
+            LOG.info(
+                    "Loading {}: {} of about {} rows read ({}%), about {} s left",
+                    table, rows, estimate, new LoadProgress(rows, estimate).percent(), secondsLeft);
+        }
+        return next;
+    }
+
+    @Override
+    public @Nullable Change next() {
+        Change change = page.next();
+        while (change == null && !scan.hasEnded()) {
+            page = Changes.of(nextPage());
+            change = page.next();
+        }
+        return change;
+    }
+
+    @Override
+    public void close() {
+        scan.close();
+    }
+}

@@ -1,0 +1,23 @@
+package io.cdcsql.flow;
+
+import io.cdcsql.model.Changes;
+import java.util.Optional;
+
+/** The rows that a consumer delivers between two writes of the state: a range, or a page of a load. */
+public interface Work {
+    Changes changes();
+
+    /** Whether an earlier attempt at these rows may have failed. */
+    boolean isRetry();
+
+    /**
+     * Moves the state past the rows, all of which must have been completed. Returns a summary if that ends a range or a
+     * load.
+     *
+     * @param goingOn the next work will be asked for at once, so one write may also open the next range
+     */
+    Optional<Summary> commit(boolean goingOn);
+
+    /** Whether more work is known to be waiting. */
+    boolean leavesBacklog();
+}

@@ -1,0 +1,69 @@
+package io.cdcsql.jdbc;
+
+import io.cdcsql.model.CdcException;
+import io.cdcsql.model.Names;
+import java.net.SocketTimeoutException;
+import java.sql.SQLException;
+import java.sql.SQLTransientException;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** A statement or a connection failed. */
+public final class DatabaseException extends CdcException {
+    private static final long serialVersionUID = 1L;
+
+    private static final Set<Integer> LOGIN_REFUSED = Set.of(4060, 18456);
+    private static final Set<Integer> PERMISSION_DENIED = Set.of(229, 230, 262, 297, 916, 2760, 3906);
+    private static final Set<Integer> SERVER_BUSY = Set.of(
+            64, 233, 596, 601, 921, 922, 927, 1205, 1222, 4221, 6005, 10053, 10054, 10928, 10929, 40020, 40143, 40166,
+            40197, 40501, 40540, 40613, 42108, 42109, 49918, 49919, 49920);
+    /** Connection failure, rollback, lack of resources, shutdown, time-out; 90067 and 90098 are H2's. */
+    private static final Pattern PASSING_STATE = Pattern.compile("(08|40|53|57|HYT).*|HY008|90067|90098");
+
+    private final SQLException failure;
+
+    public DatabaseException(String role, SQLException failure) {
+        super(
+                "The " + role + " database failed: " + Names.printable(String.valueOf(failure.getMessage()))
+                        + remedy(root(failure)),
+                failure);
+        this.failure = root(failure);
+    }
+
+    /** A pool reports its own time-out, with the driver's reason as the cause. */
+    private static SQLException root(SQLException failure) {
+        return failure.getCause() instanceof SQLException cause ? root(cause) : failure;
+    }
+
+    private static String remedy(SQLException failure) {
+        if (LOGIN_REFUSED.contains(failure.getErrorCode())) {
+            return " Check the user name, the password and the database's name.";
+        }
+        if (PERMISSION_DENIED.contains(failure.getErrorCode())) {
+            return " Grant that permission; cdcsql-control with operation=check prints the statements.";
+        }
+        return failure.getCause() instanceof SocketTimeoutException
+                ? " If the server is only slow, raise networkTimeout."
+                : "";
+    }
+
+    /** Whether this is an outage that may pass without anybody acting. */
+    public boolean isOutage() {
+        return !LOGIN_REFUSED.contains(failure.getErrorCode())
+                && (failure instanceof SQLTransientException
+                        || SERVER_BUSY.contains(failure.getErrorCode())
+                        || PASSING_STATE.matcher(sqlState()).matches());
+    }
+
+    public boolean isMissingTable() {
+        return failure.getErrorCode() == 208 || sqlState().matches("42P01|42S0[234]");
+    }
+
+    public boolean isDuplicateKey() {
+        return sqlState().startsWith("23");
+    }
+
+    private String sqlState() {
+        return String.valueOf(failure.getSQLState());
+    }
+}

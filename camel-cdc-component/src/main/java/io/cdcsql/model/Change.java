@@ -1,0 +1,213 @@
+package io.cdcsql.model;
+
+import java.time.LocalDateTime;
+import java.util.AbstractMap;
+import java.util.AbstractSet;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One inserted, updated, deleted or loaded row: a map of its columns, in order, that also knows where it came from. What
+ * the server did not record is absent from the map, never null. A route may edit the map.
+ */
+public final class Change extends AbstractMap<String, @Nullable Object> {
+    /** In a row's array, marks a value that the row does not have. */
+    public static final Object ABSENT = new Object();
+
+    private RowShape shape;
+    private @Nullable Object[] values;
+    private final Operation operation;
+    private final @Nullable Origin origin;
+    private final Novelty novelty;
+    private final @Nullable RowError error;
+    private final long estimatedBytes;
+
+    /** Takes over {@code values}, which are laid out as {@code shape} says. */
+    public Change(
+            RowShape shape,
+            @Nullable Object[] values,
+            Operation operation,
+            @Nullable Origin origin,
+            Novelty novelty,
+            @Nullable RowError error) {
+        this.shape = shape;
+        this.values = values;
+        this.operation = operation;
+        this.origin = origin;
+        this.novelty = novelty;
+        this.error = error;
+        this.estimatedBytes = weigh(values);
+    }
+
+    private static long weigh(@Nullable Object[] values) {
+        long bytes = 200 + 48L * values.length;
+        for (Object value : values) {
+            if (value instanceof String text) {
+                bytes += 2L * text.length();
+            } else if (value instanceof byte[] binary) {
+                bytes += binary.length;
+            }
+        }
+        return bytes;
+    }
+
+    public TableName table() {
+        return schema().name();
+    }
+
+    public TableSchema schema() {
+        return shape.schema();
+    }
+
+    public Operation operation() {
+        return operation;
+    }
+
+    /** The key's columns and values, in key order; empty for a table without a key. */
+    public Map<String, @Nullable Object> key() {
+        Map<String, @Nullable Object> key = new LinkedHashMap<>();
+        List<Column> columns = schema().key();
+        for (int i = 0; i < columns.size(); i++) {
+            Object value = values[shape.keySlot(i)];
+            if (value != ABSENT) {
+                key.put(columns.get(i).name(), value);
+            }
+        }
+        return key;
+    }
+
+    /** Null for a loaded row. A net row has the position of its key's last change. */
+    public @Nullable Position position() {
+        return origin == null ? null : origin.position();
+    }
+
+    /** On the server's clock; null for a loaded row. */
+    public @Nullable LocalDateTime commitTime() {
+        return origin == null ? null : origin.commitTime();
+    }
+
+    /** Null for a loaded row, and for net rows other than updates in {@code netWithUpdateMask}. */
+    public byte @Nullable [] updateMask() {
+        return origin == null ? null : origin.updateMask();
+    }
+
+    /** The columns that the update mask names, or all of them where there is no mask. */
+    public List<String> changedColumns() {
+        return IntStream.range(0, schema().columns().size())
+                .filter(slot -> values[slot] != ABSENT && UpdateMask.changed(updateMask(), shape.ordinal(slot)))
+                .mapToObj(shape::name)
+                .toList();
+    }
+
+    /** Whether the row was read from the table and not from its changes. */
+    public boolean isInitialLoad() {
+        return origin == null;
+    }
+
+    /** Whether the destination may already have seen this: it overlaps a load, or repeats an earlier run. */
+    public boolean isReprocessing() {
+        return novelty != Novelty.NEW;
+    }
+
+    /** Whether the change may overlap a load. */
+    public boolean isInitialProcessing() {
+        return novelty == Novelty.LOAD_OVERLAP;
+    }
+
+    /** Set if a value was left out because it was too large or could not be converted. */
+    public @Nullable RowError error() {
+        return error;
+    }
+
+    /** Roughly the heap that the row took when it was read. */
+    public long estimatedBytes() {
+        return estimatedBytes;
+    }
+
+    @Override
+    public boolean containsKey(@Nullable Object name) {
+        int slot = shape.slot(name);
+        return slot >= 0 && values[slot] != ABSENT;
+    }
+
+    @Override
+    public @Nullable Object get(@Nullable Object name) {
+        int slot = shape.slot(name);
+        return slot < 0 || values[slot] == ABSENT ? null : values[slot];
+    }
+
+    @Override
+    public @Nullable Object put(String name, @Nullable Object value) {
+        Object previous = get(name);
+        if (shape.slot(name) < 0) {
+            int end = shape.size();
+            @Nullable Object[] wider = Arrays.copyOf(values, values.length + 1);
+            System.arraycopy(values, end, wider, end + 1, values.length - end);
+            values = wider;
+            shape = shape.plus(name);
+        }
+        values[shape.slot(name)] = value;
+        return previous;
+    }
+
+    @Override
+    public Set<Entry<String, @Nullable Object>> entrySet() {
+        return new AbstractSet<>() {
+            @Override
+            public Iterator<Entry<String, @Nullable Object>> iterator() {
+                return new Cells();
+            }
+
+            @Override
+            public int size() {
+                int present = 0;
+                for (int slot = 0; slot < shape.size(); slot++) {
+                    present += values[slot] == ABSENT ? 0 : 1;
+                }
+                return present;
+            }
+        };
+    }
+
+    private final class Cells implements Iterator<Entry<String, @Nullable Object>> {
+        private int current = -1;
+        private int upcoming;
+
+        @Override
+        public boolean hasNext() {
+            while (upcoming < shape.size() && values[upcoming] == ABSENT) {
+                upcoming++;
+            }
+            return upcoming < shape.size();
+        }
+
+        @Override
+        public Entry<String, @Nullable Object> next() {
+            if (!hasNext()) {
+                throw new NoSuchElementException();
+            }
+            current = upcoming++;
+            return new SimpleEntry<>(shape.name(current), values[current]) {
+                private static final long serialVersionUID = 1L;
+
+                @Override
+                public @Nullable Object setValue(@Nullable Object value) {
+                    super.setValue(value);
+                    return put(getKey(), value);
+                }
+            };
+        }
+
+        @Override
+        public void remove() {
+            values[current] = ABSENT;
+        }
+    }
+}

@@ -1,0 +1,10 @@
+package io.cdcsql.model;
+
+import java.time.LocalDateTime;
+
+/**
+ * An entry of the server's time mapping.
+ *
+ * @param time on the server's clock
+ */
+public record Commit(Lsn lsn, LocalDateTime time) {}

@@ -1,0 +1,18 @@
+package io.cdcsql.model;
+
+/**
+ * The transactions that committed after one LSN and up to another.
+ *
+ * @param after exclusive, like {@code CS} in the state string
+ * @param upTo inclusive, like {@code CE}
+ */
+public record LsnRange(Lsn after, Lsn upTo) {
+    public boolean isEmpty() {
+        return !upTo.isAfter(after);
+    }
+
+    @Override
+    public String toString() {
+        return "(" + after + ", " + upTo + "]";
+    }
+}

@@ -1,0 +1,196 @@
+package io.cdcsql.source;
+
+import io.cdcsql.model.CdcException;
+import io.cdcsql.model.Change;
+import io.cdcsql.model.Mode;
+import io.cdcsql.model.Names;
+import io.cdcsql.model.Novelty;
+import io.cdcsql.model.Operation;
+import io.cdcsql.model.Origin;
+import io.cdcsql.model.RowError;
+import io.cdcsql.model.UpdateMask;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.util.Arrays;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Selects a view's columns and reads them. Loads and changes share it, so that both give equal values. */
+final class RowReader {
+    @FunctionalInterface
+    private interface ValueReader {
+        @Nullable
+        Object read(ResultSet row, int column) throws SQLException;
+    }
+
+    /** The values of a row, which may still be amended before they become a {@link Change}. */
+    static final class Values {
+        final @Nullable Object[] cells;
+
+        @Nullable
+        RowError error;
+
+        private Values(int width) {
+            cells = new Object[width];
+        }
+    }
+
+    private final View view;
+    private final View.Slot[] slots;
+    private final int firstColumn;
+    private ValueReader[] readers = {};
+
+    /** The slots follow {@code firstColumn - 1} other columns in the result. Any slot not among them is absent. */
+    RowReader(View view, List<View.Slot> slots, int firstColumn) {
+        this.view = view;
+        this.slots = slots.toArray(View.Slot[]::new);
+        this.firstColumn = firstColumn;
+    }
+
+    /** The select list, over a table with the alias {@code c}. */
+    String selectList() {
+        StringJoiner list = new StringJoiner(", ");
+        for (View.Slot slot : slots) {
+            String type = slot.column().type();
+            String value = type.equals("json") || type.equals("vector")
+                    ? "CAST(" + slot.sql() + " AS nvarchar(max))"
+                    : slot.sql();
+            String length = "DATALENGTH(" + slot.sql() + ")";
+            list.add(
+                    slot.guarded()
+                            ? "CASE WHEN " + length + " <= " + view.selection().maxValueBytes() + " THEN " + value
+                                    + " END, " + length
+                            : value);
+        }
+        return list.toString();
+    }
+
+    /** Before each new result, whose types may differ from the last: a column can be widened at any time. */
+    void reset() {
+        readers = new ValueReader[0];
+    }
+
+    Values read(ResultSet row) throws SQLException {
+        if (readers.length == 0) {
+            chooseReaders(row.getMetaData());
+        }
+        Values values = new Values(view.width());
+        if (slots.length < view.slots().size()) {
+            Arrays.fill(values.cells, Change.ABSENT);
+        }
+        int column = firstColumn;
+        for (int i = 0; i < slots.length; i++) {
+            View.Slot slot = slots[i];
+            Object value = convert(readers[i], row, column++, slot, values);
+            if (slot.guarded()) {
+                long bytes = value == null ? row.getLong(column) : 0;
+                column++;
+                if (bytes > 0) {
+                    value = fail(values, slot, "its " + bytes + " bytes are more than maxValueBytes");
+                }
+            }
+            values.cells[slot.index()] = value == null && slot.captured().dropped() ? Change.ABSENT : value;
+        }
+        return values;
+    }
+
+    /** Makes the row whole: what the server did not record goes, and what the mode adds comes. */
+    Change finish(Values values, Operation operation, @Nullable Origin origin, Novelty novelty) {
+        RowError error = values.error;
+        if (error != null && view.selection().failOnRowError()) {
+            throw new CdcException("Column " + Names.printable(error.column()) + " of " + view.table()
+                    + " cannot be delivered" + (origin == null ? " in the load" : " at " + origin.position()) + ": "
+                    + error.reason() + ". Raise maxValueBytes, leave the column out with columns.<table>, or set"
+                    + " onRowError to ignore or redirect.");
+        }
+        if (operation == Operation.DELETE || operation == Operation.BEFORE_UPDATE) {
+            for (View.Slot slot : slots) {
+                if (slot.column().isLegacyLob()) {
+                    values.cells[slot.index()] = Change.ABSENT;
+                }
+            }
+        }
+        if (view.selection().mode() == Mode.NET_WITH_UPDATE_MASK) {
+            List<View.Slot> delivered = view.deliveredSlots();
+            byte[] mask = origin == null ? null : origin.updateMask();
+            for (View.Slot slot : delivered) {
+                values.cells[delivered.size() + slot.index()] = values.cells[slot.index()] != Change.ABSENT
+                        && UpdateMask.changed(mask, slot.captured().ordinal());
+            }
+        }
+        return new Change(view.shape(), values.cells, operation, origin, novelty, error);
+    }
+
+    private static @Nullable Object convert(
+            ValueReader reader, ResultSet row, int column, View.Slot slot, Values values) throws SQLException {
+        try {
+            return reader.read(row, column);
+        } catch (SQLException | DateTimeException e) {
+            if (e instanceof SQLException failure
+                    && (failure.getErrorCode() != 0
+                            || row.getStatement().getConnection().isClosed())) {
+                throw failure;
+            }
+            // The driver's message could quote the value.
+            return fail(
+                    values,
+                    slot,
+                    "the driver cannot convert its " + slot.column().type() + " value");
+        }
+    }
+
+    private static Object fail(Values values, View.Slot slot, String reason) {
+        if (values.error == null) {
+            values.error = new RowError(slot.column().name(), reason);
+        }
+        return Change.ABSENT;
+    }
+
+    private void chooseReaders(ResultSetMetaData result) throws SQLException {
+        readers = new ValueReader[slots.length];
+        int column = firstColumn;
+        for (int i = 0; i < slots.length; i++) {
+            readers[i] = readerFor(result.getColumnTypeName(column));
+            column += slots[i].guarded() ? 2 : 1;
+        }
+    }
+
+    /** Plain {@code getObject} would pass dates and times through the JVM's zone. */
+    private static ValueReader readerFor(String type) {
+        return switch (type) {
+            case "date" -> as(LocalDate.class);
+            case "time" -> as(LocalTime.class);
+            case "datetime", "datetime2", "smalldatetime" -> as(LocalDateTime.class);
+            case "datetimeoffset" -> as(OffsetDateTime.class);
+            case "uniqueidentifier" -> as(UUID.class);
+            case "sql_variant" -> RowReader::variant;
+            default -> ResultSet::getObject;
+        };
+    }
+
+    private static ValueReader as(Class<?> type) {
+        return (row, column) -> row.getObject(column, type);
+    }
+
+    private static @Nullable Object variant(ResultSet row, int column) throws SQLException {
+        Object value = row.getObject(column);
+        if (value instanceof java.sql.Timestamp) {
+            return row.getObject(column, LocalDateTime.class);
+        }
+        if (value instanceof java.sql.Date) {
+            return row.getObject(column, LocalDate.class);
+        }
+        if (value instanceof java.sql.Time) {
+            return row.getObject(column, LocalTime.class);
+        }
+        return value instanceof microsoft.sql.DateTimeOffset offset ? offset.getOffsetDateTime() : value;
+    }
+}

@@ -1,0 +1,56 @@
+package io.cdcsql.state;
+
+import io.cdcsql.model.TableName;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+
+/**
+ * A group's tables.
+ *
+ * @param keepsCopy the group began with a load, so whatever joins it is loaded too
+ * @param settled false until the group has said which tables it has; until then none counts as joining
+ */
+public record Roster(boolean keepsCopy, boolean settled, Map<TableName, Member> members) {
+    /** Of a group that somebody else has run so far. It counts as loaded. */
+    public static final Roster IMPORTED = new Roster(true, false, Map.of());
+
+    public Member member(TableName table) {
+        return members.getOrDefault(table, Member.ADOPTED);
+    }
+
+    public Roster with(Map<TableName, Member> changed) {
+        if (changed.isEmpty()) {
+            return this;
+        }
+        Map<TableName, Member> all = new HashMap<>(members);
+        all.putAll(changed);
+        return new Roster(keepsCopy, settled, all);
+    }
+
+    /** Changes each table that is in the group. */
+    public Roster mapPresent(UnaryOperator<Member> change) {
+        Map<TableName, Member> all = new HashMap<>(members);
+        all.replaceAll((table, member) -> member.present() ? change.apply(member) : member);
+        return new Roster(keepsCopy, settled, all);
+    }
+
+    /** The group has exactly these tables now; the others have left it. */
+    public Roster settledOn(Set<TableName> tables) {
+        Map<TableName, Member> left = new HashMap<>();
+        present().stream().filter(table -> !tables.contains(table)).forEach(table -> left.put(table, Member.LEFT));
+        return new Roster(keepsCopy, true, with(left).members);
+    }
+
+    public List<TableName> present() {
+        return members.keySet().stream()
+                .filter(table -> member(table).present())
+                .toList();
+    }
+
+    public boolean hasLoadDue() {
+        return members.values().stream().anyMatch(member -> member.load() != null);
+    }
+}

@@ -2,6 +2,7 @@ package io.cdcsql.camel;
 
 import static java.util.Objects.requireNonNull;
 
+import io.cdcsql.flow.Replaced;
 import io.cdcsql.model.Names;
 import io.cdcsql.model.SetupException;
 import java.util.Collection;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.spi.Metadata;
@@ -21,6 +23,7 @@ public class CdcSqlComponent extends HealthCheckComponent {
     @Metadata(description = "The connection and state options for every endpoint that does not set its own.")
     private CdcSqlConfiguration configuration = new CdcSqlConfiguration();
 
+    private final List<ReloadListener> reloadListeners = new CopyOnWriteArrayList<>();
     private final Pools pools = new Pools();
     private final QueueWatcher queueWatcher = new QueueWatcher();
     private final Map<String, CdcSqlConsumer> consumers = new ConcurrentHashMap<>();
@@ -55,6 +58,14 @@ public class CdcSqlComponent extends HealthCheckComponent {
 
     void release(CdcSqlConsumer consumer) {
         consumers.values().remove(consumer);
+    }
+
+    List<ReloadListener> reloadListeners() {
+        return reloadListeners;
+    }
+
+    void announce(String routeId, List<Replaced> tables) {
+        tables.forEach(table -> reloadListeners.forEach(listener -> listener.tableReplaced(routeId, table)));
     }
 
     Pools pools() {

@@ -29,6 +29,7 @@ final class Delivery {
     private static final int MOST_QUEUED = 500;
 
     private final CdcSqlConsumer consumer;
+    private final CdcSqlComponent component;
     private final Packaging packaging;
     private final Redirect redirect;
     private final Work work;
@@ -40,8 +41,8 @@ final class Delivery {
         this.packaging = packaging;
         this.redirect = redirect;
         this.work = work;
-        this.completions =
-                CdcSqlComponent.of(consumer.getEndpoint().getCamelContext()).newCompletions();
+        this.component = CdcSqlComponent.of(consumer.getEndpoint().getCamelContext());
+        this.completions = component.newCompletions();
     }
 
     int exchanges() {
@@ -110,6 +111,7 @@ final class Delivery {
         }
         awaitFewerQueuedThan(1);
         throwIfFailed();
+        component.announce(consumer.getRouteId(), work.replaced());
     }
 
     private void awaitFewerQueuedThan(long limit) {

@@ -104,6 +104,8 @@ final class ExchangeBracket {
                     "an iterator is unfinished. Read it to its end before this step, with split(body()).streaming().stopOnException()",
                     null);
         }
+        CdcSqlComponent.of(exchange.getContext())
+                .announce(String.valueOf(exchange.getFromRouteId()), bracket.replaced());
         return bracket;
     }
 

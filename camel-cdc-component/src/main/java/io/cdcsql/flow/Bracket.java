@@ -6,9 +6,11 @@ import io.cdcsql.model.TableName;
 import io.cdcsql.source.Catalog;
 import io.cdcsql.source.GroupTable;
 import io.cdcsql.source.Selection;
+import io.cdcsql.source.View;
 import io.cdcsql.source.Watermark;
 import io.cdcsql.state.GroupState;
 import io.cdcsql.state.Load;
+import io.cdcsql.state.Member;
 import io.cdcsql.state.Phase;
 import io.cdcsql.state.Stored;
 import java.util.ArrayList;
@@ -32,6 +34,7 @@ public final class Bracket {
     private final Set<TableName> read = new HashSet<>();
     private final Set<TableName> loaded = new HashSet<>();
 
+    private final List<Replaced> replaced = new ArrayList<>();
     private Stored stored;
 
     Bracket(Group group, Stored stored, boolean repeat) {
@@ -67,7 +70,12 @@ public final class Bracket {
         }
         for (GroupTable table : tables) {
             read.add(table.name());
-            Load due = state.roster().member(table.name()).load();
+            Member member = state.roster().member(table.name());
+            Load due = member.load();
+            if (due != null && due.replaces()) {
+                View view = table.viewAfter(member.needsAfter(state.cdc().position()), member.instanceId());
+                replaced.add(new Replaced(group.name, group.source, view.schema()));
+            }
             if (loading || due != null) {
                 loaded.add(table.name());
                 // From the first row, since a job may empty its destination before it loads.
@@ -77,6 +85,11 @@ public final class Bracket {
         }
 
         return tally.counting(Changes.concat(parts.iterator()));
+    }
+
+    /** The tables that were loaded in place of rows which may be out of date. */
+    public synchronized List<Replaced> replaced() {
+        return List.copyOf(replaced);
     }
 
     public synchronized Closed markInitialLoadEnd(Selection selection) {

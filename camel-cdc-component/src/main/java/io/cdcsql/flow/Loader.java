@@ -91,6 +91,13 @@ final class Loader {
         }
 
         @Override
+        public List<Replaced> replaced() {
+            return load.replaces() && run.scan().hasEnded()
+                    ? List.of(new Replaced(group.name, group.source, run.schema()))
+                    : List.of();
+        }
+
+        @Override
         public boolean isRetry() {
             return retry;
         }

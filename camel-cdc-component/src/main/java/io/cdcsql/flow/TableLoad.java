@@ -7,9 +7,11 @@ import io.cdcsql.model.Names;
 import io.cdcsql.model.Novelty;
 import io.cdcsql.model.SetupException;
 import io.cdcsql.model.TableName;
+import io.cdcsql.model.TableSchema;
 import io.cdcsql.source.GroupTable;
 import io.cdcsql.source.Source;
 import io.cdcsql.source.TableScan;
+import io.cdcsql.source.View;
 import io.cdcsql.state.GroupState;
 import io.cdcsql.state.Load;
 import io.cdcsql.state.Member;
@@ -26,6 +28,7 @@ final class TableLoad implements Changes {
     private static final long LOG_EVERY_NANOS = Duration.ofSeconds(10).toNanos();
 
     private final TableName table;
+    private final TableSchema schema;
     private final TableScan scan;
     private final long rowsBefore;
     private final long estimate;
@@ -44,10 +47,12 @@ final class TableLoad implements Changes {
                     + " the changes in between would be lost. Give snapshotDatabase to markInitialLoadStart too, take a"
                     + " new snapshot, or leave the option out.");
         }
+        View view = table.viewAfter(after, member.instanceId());
         this.table = table.name();
+        this.schema = view.schema();
         this.scan = new TableScan(
                 source.changeTables(),
-                table.viewAfter(after, member.instanceId()),
+                view,
                 after,
                 snapshot,
                 load.lastKey(),
@@ -60,6 +65,10 @@ final class TableLoad implements Changes {
 
     TableName table() {
         return table;
+    }
+
+    TableSchema schema() {
+        return schema;
     }
 
     long estimate() {

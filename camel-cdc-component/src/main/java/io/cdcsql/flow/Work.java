@@ -1,11 +1,17 @@
 package io.cdcsql.flow;
 
 import io.cdcsql.model.Changes;
+import java.util.List;
 import java.util.Optional;
 
 /** The rows that a consumer delivers between two writes of the state: a range, or a page of a load. */
 public interface Work {
     Changes changes();
+
+    /** The tables whose replacing load ends with these rows; known once they have all been read. */
+    default List<Replaced> replaced() {
+        return List.of();
+    }
 
     /** Whether an earlier attempt at these rows may have failed. */
     boolean isRetry();

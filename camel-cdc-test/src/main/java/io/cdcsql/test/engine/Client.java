@@ -1,0 +1,44 @@
+package io.cdcsql.test.engine;
+
+import io.cdcsql.test.store.Database;
+import io.cdcsql.test.types.Field;
+import io.cdcsql.test.types.SqlError;
+import java.util.List;
+
+/** Where a session sends what its statements produce. */
+public interface Client {
+    /** The kinds of statement that a client tells apart. */
+    enum Command {
+        SELECT,
+        INSERT,
+        UPDATE,
+        DELETE,
+        MERGE,
+        DDL,
+        OTHER
+    }
+
+    enum TransactionEvent {
+        BEGIN,
+        COMMIT,
+        ROLLBACK
+    }
+
+    void columns(List<Field> fields);
+
+    /** The row may have more values than there are columns. */
+    void row(Object[] values);
+
+    /** Ends a statement; a negative count is not reported. */
+    void done(Command command, long count);
+
+    /** Ends a statement with an error. */
+    void error(SqlError error);
+
+    void transaction(TransactionEvent event);
+
+    void database(Database database);
+
+    /** Throws if the client has cancelled the request or, when {@code waiting}, has gone. */
+    void checkCancelled(boolean waiting);
+}

@@ -1,0 +1,37 @@
+package io.cdcsql.test.store;
+
+import io.cdcsql.test.tsql.Ddl;
+import io.cdcsql.test.tsql.Expr;
+import io.cdcsql.test.types.Field;
+import io.cdcsql.test.types.SqlType;
+import org.jspecify.annotations.Nullable;
+
+/** A column of a table. Its id is never used again, so it outlives changes of position. */
+public record Column(
+        int id,
+        String name,
+        SqlType type,
+        boolean nullable,
+        Ddl.@Nullable Identity identity,
+        @Nullable Expr computed,
+        Ddl.@Nullable DefaultSpec defaultValue) {
+    public Column(int id, String name, SqlType type, boolean nullable) {
+        this(id, name, type, nullable, null, null, null);
+    }
+
+    public Column retyped(SqlType newType, boolean newNullable) {
+        return new Column(id, name, newType, newNullable, identity, computed, defaultValue);
+    }
+
+    public Column renamed(String newName) {
+        return new Column(id, newName, type, nullable, identity, computed, defaultValue);
+    }
+
+    public Column withDefault(Ddl.@Nullable DefaultSpec value) {
+        return new Column(id, name, type, nullable, identity, computed, value);
+    }
+
+    public Field field() {
+        return new Field(name, type, nullable);
+    }
+}

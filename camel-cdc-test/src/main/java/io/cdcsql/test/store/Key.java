@@ -1,0 +1,19 @@
+package io.cdcsql.test.store;
+
+import io.cdcsql.test.tsql.Ddl;
+import java.util.List;
+
+/** The definition of an index. Columns are given by id; {@code notNull} holds those of its filter. */
+public record Key(
+        int id, String name, Ddl.KeyType type, List<Integer> columns, List<Integer> notNull, boolean enabled) {
+    public static final int HEAP = 0;
+    public static final int CLUSTERED = 1;
+
+    public boolean isUnique() {
+        return type != Ddl.KeyType.INDEX;
+    }
+
+    public boolean isPrimary() {
+        return type == Ddl.KeyType.PRIMARY_KEY;
+    }
+}

@@ -21,6 +21,7 @@
   <modules>
     <module>camel-cdc-test</module>
     <module>camel-cdc-component</module>
+    <module>camel-cdc-examples</module>
   </modules>
 
   <properties>
@@ -30,6 +31,8 @@
     <!-- The oldest Camel that users run: Camel K and Karaf are on it. -->
     <camel.version>4.18.0</camel.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <!-- Tests with this tag run in CI, and with -DexcludedGroups=none. -->
+    <excludedGroups>slow</excludedGroups>
     <errorprone.args>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated.*</errorprone.args>
   </properties>
 

@@ -39,7 +39,7 @@ final class Pools implements AutoCloseable {
         pool.setConnectionTimeout(TimeUnit.SECONDS.toMillis(LOGIN_TIMEOUT_SECONDS));
         // A property would override the URL.
         if (!login.url().toLowerCase(Locale.ROOT).contains("logintimeout")) {
-            pool.addDataSourceProperty("loginTimeout", LOGIN_TIMEOUT_SECONDS);
+            pool.addDataSourceProperty("loginTimeout", String.valueOf(LOGIN_TIMEOUT_SECONDS));
         }
         return pool;
     }

@@ -13,23 +13,13 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.time.DateTimeException;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.OffsetDateTime;
 import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Selects a view's columns and reads them. Loads and changes share it, so that both give equal values. */
 final class RowReader {
-    @FunctionalInterface
-    private interface ValueReader {
-        @Nullable
-        Object read(ResultSet row, int column) throws SQLException;
-    }
 
     /** The values of a row, which may still be amended before they become a {@link Change}. */
     static final class Values {
@@ -158,39 +148,8 @@ final class RowReader {
         readers = new ValueReader[slots.length];
         int column = firstColumn;
         for (int i = 0; i < slots.length; i++) {
-            readers[i] = readerFor(result.getColumnTypeName(column));
+            readers[i] = ValueReader.of(result.getColumnTypeName(column));
             column += slots[i].guarded() ? 2 : 1;
         }
-    }
-
-    /** Plain {@code getObject} would pass dates and times through the JVM's zone. */
-    private static ValueReader readerFor(String type) {
-        return switch (type) {
-            case "date" -> as(LocalDate.class);
-            case "time" -> as(LocalTime.class);
-            case "datetime", "datetime2", "smalldatetime" -> as(LocalDateTime.class);
-            case "datetimeoffset" -> as(OffsetDateTime.class);
-            case "uniqueidentifier" -> as(UUID.class);
-            case "sql_variant" -> RowReader::variant;
-            default -> ResultSet::getObject;
-        };
-    }
-
-    private static ValueReader as(Class<?> type) {
-        return (row, column) -> row.getObject(column, type);
-    }
-
-    private static @Nullable Object variant(ResultSet row, int column) throws SQLException {
-        Object value = row.getObject(column);
-        if (value instanceof java.sql.Timestamp) {
-            return row.getObject(column, LocalDateTime.class);
-        }
-        if (value instanceof java.sql.Date) {
-            return row.getObject(column, LocalDate.class);
-        }
-        if (value instanceof java.sql.Time) {
-            return row.getObject(column, LocalTime.class);
-        }
-        return value instanceof microsoft.sql.DateTimeOffset offset ? offset.getOffsetDateTime() : value;
     }
 }

@@ -1,0 +1,29 @@
+package io.cdcsql.testing;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Data that others have published. The project holds no copy, so a test that needs it is skipped where it is absent. */
+public final class Published {
+    private Published() {}
+
+    public static Path file(String name) {
+        Path file = Path.of(System.getProperty("cdcsql.shared", "../../shared"), name);
+        assumeTrue(Files.exists(file), "The published data " + file + " is absent");
+        return file;
+    }
+
+    public static JsonNode json(String name) {
+        try {
+            return new ObjectMapper().readTree(file(name).toFile());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

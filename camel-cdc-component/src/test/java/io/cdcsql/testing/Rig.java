@@ -1,0 +1,129 @@
+package io.cdcsql.testing;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.cdcsql.model.Lsn;
+import io.cdcsql.model.Names;
+import io.cdcsql.test.CdcSimulator;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** A fresh simulator for each test, with CDC on and capture paused: a test drives the log scan itself. */
+public final class Rig implements BeforeEachCallback, AfterEachCallback, AutoCloseable {
+    private final Deque<AutoCloseable> resources = new ArrayDeque<>();
+    private CdcSimulator server;
+    private HikariDataSource source;
+
+    /** For use without JUnit's callbacks. */
+    public static Rig started() {
+        Rig rig = new Rig();
+        rig.start();
+        return rig;
+    }
+
+    @Override
+    public void beforeEach(ExtensionContext context) {
+        start();
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+        close();
+    }
+
+    private void start() {
+        server = closeLater(CdcSimulator.start());
+        server.pauseCapture();
+        source = pool(server.jdbcUrl());
+        server.execute("EXEC sys.sp_cdc_enable_db");
+    }
+
+    @Override
+    public void close() {
+        while (!resources.isEmpty()) {
+            try {
+                resources.pop().close();
+            } catch (Exception e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    public <T extends AutoCloseable> T closeLater(T resource) {
+        resources.push(resource);
+        return resource;
+    }
+
+    public CdcSimulator server() {
+        return server;
+    }
+
+    public DataSource source() {
+        return source;
+    }
+
+    public JdbcTemplate jdbc() {
+        return new JdbcTemplate(source);
+    }
+
+    public HikariDataSource pool(String url) {
+        HikariDataSource pool = new HikariDataSource();
+        pool.setJdbcUrl(url);
+        pool.setMinimumIdle(0);
+        return closeLater(pool);
+    }
+
+    /** Runs each statement, and then the log scan. */
+    public void captured(String... statements) {
+        server.execute(statements);
+        server.capture();
+    }
+
+    /** {@code dbo.t (id int PRIMARY KEY, v varchar(50))}, with CDC on. */
+    public void table() {
+        table("t", "id int PRIMARY KEY, v varchar(50)");
+    }
+
+    /** Creates a table in schema dbo, and switches CDC on for it. */
+    public void table(String name, String columns) {
+        server.execute("CREATE TABLE dbo." + Names.quote(name) + " (" + columns + ")");
+        enable("dbo", name, "");
+    }
+
+    /** The arguments are added to the procedure's call, each after a comma. */
+    public void enable(String schema, String table, String moreArguments) {
+        captured("EXEC sys.sp_cdc_enable_table @source_schema = N'%s', @source_name = N'%s', @role_name = NULL%s"
+                .formatted(schema, table.replace("'", "''"), moreArguments));
+    }
+
+    public void disable(String table, String instance) {
+        captured(
+                "EXEC sys.sp_cdc_disable_table @source_schema = N'dbo', @source_name = N'%s', @capture_instance = N'%s'"
+                        .formatted(table, instance));
+    }
+
+    /** Lets the capture job write an idle entry, which is later than anything so far and so ends a load's overlap. */
+    public void idle() {
+        server.advanceClock(Duration.ofMinutes(5).plusSeconds(1));
+        server.capture();
+    }
+
+    public Lsn maxLsn() {
+        return Lsn.of(jdbc().queryForObject("SELECT sys.fn_cdc_get_max_lsn()", byte[].class));
+    }
+
+    /** The state string of a group whose state is in the source. */
+    public String state(String group) {
+        return jdbc().queryForObject("SELECT state FROM cdc_states WHERE name = ?", String.class, group);
+    }
+
+    /** A started Camel context of its own, in which the source is the bean {@code erp}. */
+    public App app() {
+        return closeLater(new App()).bind("erp", source);
+    }
+}

@@ -1,5 +1,6 @@
 package io.cdcsql.test.query;
 
+import io.cdcsql.test.tsql.Expr;
 import io.cdcsql.test.types.Casts;
 import io.cdcsql.test.types.Family;
 import io.cdcsql.test.types.Kind;
@@ -16,6 +17,15 @@ final class Arithmetic {
     static Value negate(Value operand) {
         SqlType type = operand.type().kind() == Kind.TINYINT ? SqlType.of(Kind.SMALLINT) : operand.type();
         return bind('-', Value.constant(SqlType.INT, 0L).as(type), operand).as(type);
+    }
+
+    /** Beside a decimal, an integer constant has only as many digits as are written. */
+    static Value operand(Expr expr, Value value, Value other) {
+        return other.type().kind().isDecimal()
+                        && expr instanceof Expr.Literal literal
+                        && literal.value() instanceof Long number
+                ? value.as(SqlType.decimal(Kind.NUMERIC, number.toString().length(), 0))
+                : value;
     }
 
     static Value bind(char operator, Value left, Value right) {

@@ -138,8 +138,12 @@ public final class Binder {
             return new Value(variable.type(), variable::get, variable);
         }
         if (expr instanceof Expr.Operation operation) {
+            Value left = value(operation.left(), scope);
+            Value right = value(operation.right(), scope);
             return Arithmetic.bind(
-                    operation.operator(), value(operation.left(), scope), value(operation.right(), scope));
+                    operation.operator(),
+                    Arithmetic.operand(operation.left(), left, right),
+                    Arithmetic.operand(operation.right(), right, left));
         }
         if (expr instanceof Expr.Negate negate) {
             return Arithmetic.negate(value(negate.operand(), scope));

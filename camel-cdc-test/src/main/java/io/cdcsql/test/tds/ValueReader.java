@@ -98,6 +98,8 @@ record ValueReader(ByteBuffer in, Collation collation) {
                     kind, length == WireTypes.NULL_LENGTH ? SqlType.MAX : kind.isUnicode() ? length / 2 : length);
         } else if (kind.isLegacyLob()) {
             in.getInt();
+        } else if (kind == Kind.JSON) {
+            in.getShort();
         } else if (kind == Kind.XML) {
             int8();
         } else if (kind == Kind.VECTOR) {

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class Temporals {
     public static final LocalDate EPOCH = LocalDate.of(1900, 1, 1);
     private static final long NANOS_PER_DAY = 86_400_000_000_000L;
+    private static final long[] STEPS = {1_000_000_000, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100};
     private static final Pattern LITERAL = Pattern.compile(
             "(?:(\\d{4})-?(\\d\\d)-?(\\d\\d))?[ T]?(?:(\\d\\d?):(\\d\\d)(?::(\\d\\d)(?:\\.(\\d{1,9}))?)?)? ?(Z|[+-]\\d\\d:\\d\\d)?");
     private static final DateTimeFormatter SECONDS = DateTimeFormatter.ofPattern("HH:mm:ss", Locale.ROOT);
@@ -112,11 +113,7 @@ public final class Temporals {
 
     /** Nanoseconds in one step of a type with this scale. */
     public static long step(int scale) {
-        long step = 1;
-        for (int i = scale; i < 9; i++) {
-            step *= 10;
-        }
-        return step;
+        return STEPS[scale];
     }
 
     private static LocalDateTime round(LocalDateTime value, int scale) {

@@ -1,0 +1,303 @@
+package io.cdcsql.camel;
+
+import io.cdcsql.jdbc.Database;
+import io.cdcsql.model.Choices;
+import io.cdcsql.model.Names;
+import io.cdcsql.model.SetupException;
+import io.cdcsql.sink.Sink;
+import io.cdcsql.sink.SinkOptions;
+import java.time.Duration;
+import java.util.Map;
+import java.util.TreeSet;
+import javax.sql.DataSource;
+import org.apache.camel.Category;
+import org.apache.camel.Consumer;
+import org.apache.camel.Processor;
+import org.apache.camel.Producer;
+import org.apache.camel.spi.Metadata;
+import org.apache.camel.spi.Registry;
+import org.apache.camel.spi.UriEndpoint;
+import org.apache.camel.spi.UriParam;
+import org.apache.camel.spi.UriPath;
+import org.apache.camel.support.DefaultEndpoint;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Apply SQL Server changes to tables in SQL Server, PostgreSQL or H2, or compare those tables with their source. */
+@UriEndpoint(
+        firstVersion = "0.1.0",
+        scheme = CdcSqlSinkComponent.SCHEME,
+        title = "SQL Server CDC Sink",
+        syntax = "cdcsql-sink:destination",
+        category = Category.DATABASE,
+        producerOnly = true)
+public class CdcSqlSinkEndpoint extends DefaultEndpoint {
+    enum SinkOperation {
+        APPLY,
+        VALIDATE
+    }
+
+    @UriPath(description = "The name of the destination's DataSource in the registry: SQL Server, PostgreSQL or H2.")
+    @Metadata(required = true)
+    private String destination = "";
+
+    @UriParam
+    private CdcSqlConfiguration configuration = new CdcSqlConfiguration();
+
+    @UriParam(
+            description =
+                    "Apply the changes in the body, or compare the destination with the source and return a report.",
+            defaultValue = "apply",
+            enums = "apply,validate")
+    private String operation = "apply";
+
+    @UriParam(
+            description =
+                    "As table.<source table>: the destination table, as table or schema.table; table.Sales.*=sales.* maps a schema. By default the same name, in the default schema.",
+            prefix = "table.",
+            multiValue = true)
+    private Map<String, Object> table = Map.of();
+
+    @UriParam(
+            description = "Create what is missing, add columns that appear later, and widen those that grow.",
+            defaultValue = "false")
+    private boolean createTables;
+
+    @UriParam(description = "Flag a deleted row in this column, instead of deleting it.")
+    private @Nullable String softDeleteColumn;
+
+    @UriParam(description = "What softDeleteColumn holds for a deleted row. By default true.")
+    private @Nullable String deletedValue;
+
+    @UriParam(
+            description =
+                    "What softDeleteColumn holds for any other row. By default false, or NULL if deletedValue is given.")
+    private @Nullable String liveValue;
+
+    @UriParam(
+            description =
+                    "Cut digits of a second, and drop an offset, that the destination column has no room for. Otherwise they are kept in a column beside it, or the value is refused.",
+            defaultValue = "false")
+    private boolean truncateTimes;
+
+    @UriParam(
+            description =
+                    "Accept foreign keys and further unique keys in the destination, and apply changes strictly in order. A load of a busy table, a net range or a repeat can then fail for good.",
+            defaultValue = "false",
+            label = "advanced")
+    private boolean allowConstraints;
+
+    @UriParam(
+            description =
+                    "For validate: the state name of the group that fills the destination. By default every group whose route sends to it.",
+            label = "validate")
+    private @Nullable String group;
+
+    @UriParam(
+            description = "For validate: the tables to compare, as for cdcsql. By default all of the group.",
+            label = "validate")
+    private @Nullable String tables;
+
+    @UriParam(
+            description = "For validate, where the group has no route in this context: its columns.<table> options.",
+            prefix = "columns.",
+            multiValue = true,
+            label = "validate")
+    private Map<String, Object> columns = Map.of();
+
+    @UriParam(
+            description =
+                    "For validate: how many missing, extra and differing rows of a table are each listed. All are counted.",
+            defaultValue = "100",
+            label = "validate")
+    private int maxDifferences = 100;
+
+    @UriParam(
+            description =
+                    "For validate: how long to wait for the capture job to catch up before a difference is reported as unconfirmed.",
+            defaultValue = "1m",
+            label = "validate")
+    private Duration captureTimeout = Duration.ofMinutes(1);
+
+    private final SinkFeeds feeds;
+    private @Nullable Sink sink;
+
+    CdcSqlSinkEndpoint(String uri, CdcSqlSinkComponent component, SinkFeeds feeds) {
+        super(uri, component);
+        this.feeds = feeds;
+    }
+
+    @Override
+    public Producer createProducer() {
+        sink();
+        return applies() ? new SinkProducer(this, feeds) : new SinkValidator(this, feeds);
+    }
+
+    @Override
+    public Consumer createConsumer(Processor processor) {
+        throw new SetupException("cdcsql-sink can only be sent to. To receive changes, use from(\"cdcsql:...\").");
+    }
+
+    boolean applies() {
+        return Choices.parse(SinkOperation.class, "operation", operation) == SinkOperation.APPLY;
+    }
+
+    DataSource destinationDataSource() {
+        Registry registry = getCamelContext().getRegistry();
+        DataSource found = registry.lookupByNameAndType(destination, DataSource.class);
+        if (found == null) {
+            throw new SetupException("The registry has no DataSource named '" + Names.printable(destination)
+                    + "'. Write cdcsql-sink: and one of "
+                    + new TreeSet<>(
+                            registry.findByTypeWithName(DataSource.class).keySet()) + ".");
+        }
+        return found;
+    }
+
+    SinkOptions sinkOptions() {
+        return new SinkOptions(
+                Options.asText(table),
+                createTables,
+                SinkOptions.SoftDelete.of(Options.identifier(softDeleteColumn), deletedValue, liveValue),
+                truncateTimes,
+                allowConstraints);
+    }
+
+    Connections connections(String groupName) {
+        return new Connections(getCamelContext(), groupName, configuration);
+    }
+
+    synchronized Sink sink() {
+        if (sink == null) {
+            DataSource dataSource = destinationDataSource();
+            Database database =
+                    new Database("destination", dataSource, connections("").networkTimeout());
+            sink = new Sink(
+                    database,
+                    new SpringTransactions(dataSource, database),
+                    () -> TransactionSynchronizationManager.hasResource(dataSource),
+                    sinkOptions());
+        }
+        return sink;
+    }
+
+    public String getDestination() {
+        return destination;
+    }
+
+    public void setDestination(String destination) {
+        this.destination = destination;
+    }
+
+    public CdcSqlConfiguration getConfiguration() {
+        return configuration;
+    }
+
+    public void setConfiguration(CdcSqlConfiguration configuration) {
+        this.configuration = configuration;
+    }
+
+    public String getOperation() {
+        return operation;
+    }
+
+    public void setOperation(String operation) {
+        this.operation = operation;
+    }
+
+    public Map<String, Object> getTable() {
+        return table;
+    }
+
+    public void setTable(Map<String, Object> table) {
+        this.table = table;
+    }
+
+    public boolean isCreateTables() {
+        return createTables;
+    }
+
+    public void setCreateTables(boolean createTables) {
+        this.createTables = createTables;
+    }
+
+    public @Nullable String getSoftDeleteColumn() {
+        return softDeleteColumn;
+    }
+
+    public void setSoftDeleteColumn(@Nullable String softDeleteColumn) {
+        this.softDeleteColumn = softDeleteColumn;
+    }
+
+    public @Nullable String getDeletedValue() {
+        return deletedValue;
+    }
+
+    public void setDeletedValue(@Nullable String deletedValue) {
+        this.deletedValue = deletedValue;
+    }
+
+    public @Nullable String getLiveValue() {
+        return liveValue;
+    }
+
+    public void setLiveValue(@Nullable String liveValue) {
+        this.liveValue = liveValue;
+    }
+
+    public boolean isTruncateTimes() {
+        return truncateTimes;
+    }
+
+    public void setTruncateTimes(boolean truncateTimes) {
+        this.truncateTimes = truncateTimes;
+    }
+
+    public boolean isAllowConstraints() {
+        return allowConstraints;
+    }
+
+    public void setAllowConstraints(boolean allowConstraints) {
+        this.allowConstraints = allowConstraints;
+    }
+
+    public @Nullable String getGroup() {
+        return group;
+    }
+
+    public void setGroup(@Nullable String group) {
+        this.group = group;
+    }
+
+    public @Nullable String getTables() {
+        return tables;
+    }
+
+    public void setTables(@Nullable String tables) {
+        this.tables = tables;
+    }
+
+    public Map<String, Object> getColumns() {
+        return columns;
+    }
+
+    public void setColumns(Map<String, Object> columns) {
+        this.columns = columns;
+    }
+
+    public int getMaxDifferences() {
+        return maxDifferences;
+    }
+
+    public void setMaxDifferences(int maxDifferences) {
+        this.maxDifferences = maxDifferences;
+    }
+
+    public Duration getCaptureTimeout() {
+        return captureTimeout;
+    }
+
+    public void setCaptureTimeout(Duration captureTimeout) {
+        this.captureTimeout = captureTimeout;
+    }
+}

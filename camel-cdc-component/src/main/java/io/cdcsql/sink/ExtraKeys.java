@@ -1,0 +1,83 @@
+package io.cdcsql.sink;
+
+import io.cdcsql.jdbc.Transactions;
+import io.cdcsql.sink.Values.Unfit;
+import io.cdcsql.source.KeyChunk;
+import io.cdcsql.source.KeyProbe;
+import io.cdcsql.source.Source;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The keys that a destination table has and its source lacks. The two sort differently, so neither list is merged with
+ * the other: a page of the destination's keys is read, and the source is asked for each.
+ */
+final class ExtraKeys {
+    private static final int PAGE = 4 * KeyChunk.LARGEST;
+
+    private final Mapping mapping;
+    private final Transactions destination;
+    private final KeyProbe source;
+    private final List<ColumnType> sourceTypes;
+    private @Nullable Row last;
+    private long rows;
+    private boolean ended;
+
+    ExtraKeys(Mapping mapping, Transactions destination, Source source) {
+        this.mapping = mapping;
+        this.destination = destination;
+        this.source = new KeyProbe(source, mapping.schema());
+        this.sourceTypes = mapping.schema().key().stream().map(ColumnType::of).toList();
+    }
+
+    boolean hasEnded() {
+        return ended;
+    }
+
+    /** How many of the destination's rows have been read. */
+    long rows() {
+        return rows;
+    }
+
+    /** The extra keys in the next page, which may be none. */
+    List<Row> nextPage() {
+        List<Row> page = destination.read(connection -> mapping.statements().keysAfter(connection, last, PAGE));
+        rows += page.size();
+        ended = page.size() < PAGE;
+        last = ended ? null : page.get(PAGE - 1);
+        List<Row> extra = new ArrayList<>();
+        List<Row> asked = new ArrayList<>();
+        List<List<@Nullable Object>> keys = new ArrayList<>();
+        for (Row row : page) {
+            List<@Nullable Object> key = sourceKey(row);
+            if (key == null) {
+                extra.add(row);
+            } else {
+                asked.add(row);
+                keys.add(key);
+            }
+        }
+        BitSet present = source.existing(keys);
+        IntStream.range(0, asked.size()).filter(i -> !present.get(i)).forEach(i -> extra.add(asked.get(i)));
+        return extra;
+    }
+
+    /** Null if the source's columns could not even hold it; a cast would cut it, and might find another row. */
+    @Nullable
+    List<@Nullable Object> sourceKey(Row row) {
+        List<@Nullable Object> key = new ArrayList<>(sourceTypes.size());
+        try {
+            for (int i = 0; i < sourceTypes.size(); i++) {
+                Object value = row.get(mapping.key().get(i).slot());
+                Object trimmed = value instanceof String text ? Values.withoutPadding(text) : value;
+                key.add(trimmed == null ? null : Values.fit(trimmed, sourceTypes.get(i)));
+            }
+            return key;
+        } catch (Unfit e) {
+            return null;
+        }
+    }
+}

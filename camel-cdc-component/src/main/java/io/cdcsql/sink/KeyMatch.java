@@ -1,0 +1,146 @@
+package io.cdcsql.sink;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.cdcsql.jdbc.Dialect;
+import io.cdcsql.model.Column;
+import io.cdcsql.model.Names;
+import io.cdcsql.model.Problems;
+import io.cdcsql.sink.ColumnType.Kind;
+import io.cdcsql.sink.Table.Slot;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a row by its key as the source would. To the source 'a' and 'A ' can be one key, and a change shows only the
+ * newest spelling. PostgreSQL and H2 therefore compare folded text, which needs an index of its own.
+ */
+final class KeyMatch {
+    private static final String PREFIX = "cdcsql_match_";
+
+    /** The rule is null unless the column holds text in both databases. */
+    private record Part(Slot slot, Column source, @Nullable TextRule rule) {}
+
+    private final Table table;
+    private final String unicodeCollation;
+    private final List<Part> parts = new ArrayList<>();
+
+    KeyMatch(Table table, List<Slot> slots, List<Column> sources, String unicodeCollation) {
+        this.table = table;
+        this.unicodeCollation = unicodeCollation;
+        for (int i = 0; i < slots.size(); i++) {
+            Column source = sources.get(i);
+            boolean text = ColumnType.of(source).kind() == Kind.TEXT
+                    && slots.get(i).type().kind() == Kind.TEXT;
+            parts.add(new Part(slots.get(i), source, text ? TextRule.of(source.collation()) : null));
+        }
+    }
+
+    /** Whether plain equality finds every key. */
+    boolean isPlain() {
+        return parts.stream()
+                .allMatch(part -> part.rule() == null && !part.source().nullable());
+    }
+
+    /** The condition between the table as {@code t} and given rows as {@code s}. */
+    String condition() {
+        return parts.stream().map(this::condition).collect(joining(" AND "));
+    }
+
+    private String condition(Part part) {
+        String stored = "t." + part.slot().sql();
+        String given = "s." + Statements.alias(part.slot());
+        String equal;
+        if (part.rule() == null) {
+            equal = stored + " = " + given;
+        } else if (table.dialect() == Dialect.SQL_SERVER) {
+            equal = stored + " = " + given
+                    + (comparesAlike(part) ? "" : " COLLATE " + part.source().collation());
+        } else {
+            equal = foldedColumn(part).map(slot -> "t." + slot.sql()).orElse(fold(part, stored)) + " = "
+                    + fold(part, given);
+        }
+        return part.source().nullable() ? "(" + equal + " OR " + stored + " IS NULL AND " + given + " IS NULL)" : equal;
+    }
+
+    /** Refuses a column in which two keys of the source would be one. */
+    void check(Problems problems) {
+        for (Part part : parts) {
+            TextRule rule = part.rule();
+            if (rule != null && TextRule.of(part.slot().type().collation()).mergesMoreThan(rule)) {
+                problems.add("The key column " + Names.printable(part.slot().name()) + " of the destination table "
+                        + table.name() + " ignores letter case or accents that the source tells apart, so two rows"
+                        + " could become one. Give it a type and a collation that tell them apart.");
+            }
+        }
+    }
+
+    /** What makes {@link #condition} an index seek, if it is not one yet. */
+    List<String> missingIndex() {
+        if (table.dialect() == Dialect.SQL_SERVER || parts.stream().allMatch(part -> part.rule() == null)) {
+            return List.of();
+        }
+        List<String> statements = new ArrayList<>();
+        StringJoiner columns = new StringJoiner(", ");
+        for (Part part : parts) {
+            String column = part.slot().sql();
+            if (part.rule() == null) {
+                columns.add(column);
+            } else if (table.dialect() == Dialect.POSTGRESQL) {
+                columns.add("(" + fold(part, column) + ")");
+            } else {
+                // H2 has no index on an expression.
+                String folded = table.dialect().quote(foldedName(part));
+                columns.add(folded);
+                if (foldedColumn(part).isEmpty()) {
+                    statements.add("ALTER TABLE " + table.sql() + " ADD " + folded
+                            + " varchar INVISIBLE GENERATED ALWAYS AS (" + fold(part, column) + ")");
+                }
+            }
+        }
+        String name = PREFIX + digest(table.sql() + columns);
+        if (table.indexes().stream().noneMatch(index -> index.name().equals(name))) {
+            statements.add("CREATE INDEX " + table.dialect().quote(name) + " ON " + table.sql() + " (" + columns + ")");
+        }
+        return statements;
+    }
+
+    /** The columns of SQL Server whose index is of no use, since their collation is not the source's. */
+    List<String> otherCollations() {
+        return parts.stream()
+                .filter(part -> table.dialect() == Dialect.SQL_SERVER && !comparesAlike(part))
+                .map(part -> part.slot().name())
+                .toList();
+    }
+
+    private static boolean comparesAlike(Part part) {
+        TextRule rule = part.rule();
+        return rule == null
+                || part.source().collation() == null
+                || rule.equals(TextRule.of(part.slot().type().collation()));
+    }
+
+    private String fold(Part part, String text) {
+        return requireNonNull(part.rule()).fold(text, unicodeCollation);
+    }
+
+    private Optional<Slot> foldedColumn(Part part) {
+        return table.slot(foldedName(part));
+    }
+
+    private String foldedName(Part part) {
+        return PREFIX + digest(fold(part, part.slot().sql()));
+    }
+
+    private static String digest(String text) {
+        return HexFormat.of()
+                .toHexDigits(UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).getMostSignificantBits());
+    }
+}

@@ -1,0 +1,60 @@
+package io.cdcsql.sink;
+
+import io.cdcsql.model.Lsn;
+import io.cdcsql.model.TableName;
+import io.cdcsql.source.CaptureWait;
+import io.cdcsql.source.Source;
+import io.cdcsql.state.GroupState;
+import io.cdcsql.state.Member;
+import io.cdcsql.state.Phase;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A source and the group that copies it, as far as a validation needs them to tell what is still on its way. */
+public final class Replication {
+    /**
+     * How far a table is known to be copied.
+     *
+     * @param applied every change up to here has reached the destination
+     * @param loading a load of the table is due or under way
+     */
+    record Progress(Lsn applied, boolean loading) {}
+
+    private final Source source;
+    private final @Nullable Supplier<GroupState> state;
+    private Duration patience;
+
+    /**
+     * Describes a copy.
+     *
+     * @param state reads the group's state; without it, all that is captured is taken to be applied
+     * @param captureTimeout the longest wait for the capture job to catch up
+     */
+    public Replication(Source source, @Nullable Supplier<GroupState> state, Duration captureTimeout) {
+        this.source = source;
+        this.state = state;
+        this.patience = captureTimeout;
+    }
+
+    Source source() {
+        return source;
+    }
+
+    Progress progress(TableName table) {
+        if (state == null) {
+            return new Progress(source.watermark().past(), false);
+        }
+        GroupState now = state.get();
+        Member member = now.roster().member(table);
+        return new Progress(
+                member.needsAfter(now.cdc().position()), now.phase() == Phase.ILSTART || member.load() != null);
+    }
+
+    /** Whether all that has been committed until now is captured. Once a wait was in vain, there is no other. */
+    boolean awaitCapture() {
+        boolean caughtUp = new CaptureWait(source).await(patience);
+        patience = caughtUp ? patience : Duration.ZERO;
+        return caughtUp;
+    }
+}

@@ -1,0 +1,164 @@
+package io.cdcsql.sink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.cdcsql.model.SetupException;
+import io.cdcsql.testing.App;
+import io.cdcsql.testing.Databases;
+import io.cdcsql.testing.Feed;
+import io.cdcsql.testing.Rig;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class SinkRefusalTest {
+    @RegisterExtension
+    final Rig rig = new Rig();
+
+    @ParameterizedTest
+    @EnumSource
+    void constraintsAreRefusedAtStartWithStatementsThatMendIt(Databases product) {
+        rig.table("parent", "id int PRIMARY KEY, v int");
+        rig.table("child", "id int PRIMARY KEY, parent int");
+        Replica replica = new Replica(
+                rig,
+                product,
+                "CREATE TABLE parent (id int PRIMARY KEY, v int UNIQUE)",
+                "CREATE TABLE child (id int NOT NULL, parent int REFERENCES parent (id))",
+                "CREATE UNIQUE INDEX one_child ON child (parent, id)",
+                "CREATE UNIQUE INDEX one_each ON parent (v)");
+
+        List<String> problems = refusal(replica, "tables=parent,child", "").problems();
+
+        assertThat(problems).hasSize(4);
+        problems.forEach(problem ->
+                replica.jdbc.execute(problem.substring(problem.indexOf("Run: ") + 5, problem.lastIndexOf(';'))));
+        replica.restart().start("tables=parent,child", "");
+        replica.sync("INSERT INTO child VALUES (1, 9)", "INSERT INTO parent VALUES (1, 5), (2, 5)");
+        replica.assertIdentical();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void allowedConstraintsSeeEveryStepInOrderAndARejectionQuotesNoRow(Databases product) {
+        rig.table("parent", "id int PRIMARY KEY, v int");
+        rig.table("child", "id int PRIMARY KEY, parent int");
+        Replica replica = new Replica(
+                        rig,
+                        product,
+                        "CREATE TABLE parent (id int PRIMARY KEY, v int UNIQUE)",
+                        "CREATE TABLE child (id int PRIMARY KEY, parent int, CONSTRAINT has_parent FOREIGN KEY (parent) REFERENCES parent (id))")
+                .start("tables=parent,child&batchSize=99&startFrom=earliest", "allowConstraints=true");
+        replica.sync("INSERT INTO parent VALUES (1, 1), (2, 2)", "INSERT INTO child VALUES (1, 1)");
+
+        replica.sync(
+                "UPDATE parent SET v = 0 WHERE id = 1",
+                "UPDATE parent SET v = 1 WHERE id = 2",
+                "UPDATE parent SET v = 2 WHERE id = 1",
+                "INSERT INTO parent VALUES (3, 3)",
+                "UPDATE child SET parent = 3",
+                "DELETE FROM parent WHERE id = 1");
+        replica.assertIdentical();
+
+        rig.captured("INSERT INTO child VALUES (2, 424242)");
+        assertThat(replica.feed.failingPoll())
+                .rootCause()
+                .message()
+                .containsIgnoringCase("has_parent")
+                .doesNotContain("424242");
+    }
+
+    @Test
+    void everyTableThatCannotBeWrittenIsNamedAtStart() {
+        rig.server().execute("CREATE SCHEMA other", "CREATE TABLE other.t (id int PRIMARY KEY)");
+        rig.enable("other", "t", "");
+        rig.table();
+        rig.table("heap", "v int");
+        rig.table("variant", "id int PRIMARY KEY, anything sql_variant");
+        rig.table("long", "id int PRIMARY KEY, " + "x".repeat(64) + " int");
+
+        assertThat(refusal(new Replica(rig, Databases.POSTGRESQL), "tables=dbo.*,other.t", "createTables=true"))
+                .hasMessageContainingAll(
+                        "dbo.heap has no primary key",
+                        "Column anything of dbo.variant is sql_variant",
+                        "would cut the name xxx",
+                        "dbo.t and other.t would both be written to public.t");
+    }
+
+    @Test
+    void aMissingTableIsRefusedAtStartAndAMissingColumnWhenItIsNeeded() {
+        rig.table();
+        Replica replica = new Replica(rig, Databases.H2);
+        assertThat(refusal(replica, "tables=t", "")).hasMessageContainingAll("no table PUBLIC.T", "createTables=true");
+
+        replica.jdbc.execute("CREATE TABLE t (id int PRIMARY KEY)");
+        replica.restart().start("tables=t", "");
+        rig.captured("INSERT INTO t VALUES (1, 'a')");
+        assertThat(replica.feed.failingPoll()).hasStackTraceContaining("has no column v");
+
+        replica.jdbc.execute("ALTER TABLE t ADD v varchar(9)");
+        replica.sync();
+        assertThat(replica.rows("SELECT * FROM t")).containsExactly("1 a");
+    }
+
+    @Test
+    void aKeyThatWouldMergeTwoRowsIsRefused() {
+        rig.table("t", "k varchar(9) COLLATE Latin1_General_CS_AS PRIMARY KEY");
+        Replica replica = new Replica(rig, Databases.SQL_SERVER, "CREATE TABLE t (k varchar(9) PRIMARY KEY)");
+
+        assertThat(refusal(replica, "tables=t", "")).hasMessageContaining("two rows could become one");
+    }
+
+    @Test
+    void aSinkOutsideTheConsumersTransactionIsRefused() {
+        rig.table();
+        rig.captured("INSERT INTO t VALUES (1, 'a')");
+        String source = "tables=t&stateDataSource=#erp&transacted=true";
+        Replica replica = new Replica(rig, Databases.H2);
+        assertThat(refusal(replica, source, "createTables=true")).hasMessageContaining("Set stateDataSource=#dw");
+
+        Feed hidden = replica.restart()
+                .app
+                .consume(Replica.source(source), route -> route.toD("cdcsql-sink:dw?createTables=true"));
+        assertThat(hidden.failingPoll()).hasStackTraceContaining("outside its transaction");
+    }
+
+    @Test
+    void tablesOfOneNameFromTwoDatabasesAreRefused() {
+        rig.table();
+        Rig second = rig.closeLater(Rig.started());
+        second.table();
+        Replica replica = new Replica(rig, Databases.H2).start("tables=t", "createTables=true");
+        replica.app.bind("erp2", second.source());
+
+        assertThatThrownBy(() ->
+                        replica.app.consume("cdcsql:h?dataSource=#erp2&tables=t", route -> route.to("cdcsql-sink:dw")))
+                .hasStackTraceContaining("would both be written to one table");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            cdcsql-sink:nope                             | one of [dw, erp]
+            cdcsql-sink:dw?operation=check               | apply, validate
+            cdcsql-sink:dw?deletedValue=T                | needs softDeleteColumn
+            cdcsql-sink:dw?table.dbo.*=one               | schema.* to schema.*
+            cdcsql-sink:dw                               | takes a Change or a list
+            cdcsql-sink:dw?operation=validate            | group=<state name>
+            cdcsql-sink:dw?operation=validate&dataSource=#erp&group=nope | has no position""")
+    void aWrongUriOrBodySaysWhatToWrite(String uri, String remedy) {
+        App app = new Replica(rig, Databases.H2).app;
+
+        assertThatThrownBy(() -> app.send(uri)).hasStackTraceContaining(remedy);
+    }
+
+    private static SetupException refusal(Replica replica, String sourceOptions, String sinkOptions) {
+        return (SetupException) assertThatThrownBy(() -> replica.start(sourceOptions, sinkOptions))
+                .rootCause()
+                .isInstanceOf(SetupException.class)
+                .actual();
+    }
+}

@@ -1,0 +1,46 @@
+package io.cdcsql.proof;
+
+import java.util.List;
+import javax.sql.DataSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** The database that a route writes to. Its journal has the exchanges that were committed, in their order. */
+final class Destination {
+    private final JdbcTemplate jdbc;
+    private long judgedUpTo = -1;
+
+    Destination(DataSource database) {
+        jdbc = new JdbcTemplate(database);
+        jdbc.execute("CREATE TABLE journal (id bigint PRIMARY KEY)");
+    }
+
+    /** Joins the consumer's transaction, if there is one. */
+    static void journal(DataSource database, long exchange) {
+        new JdbcTemplate(database).update("INSERT INTO journal (id) VALUES (?)", exchange);
+    }
+
+    void reportArrivals(Judge judge) {
+        for (long id : jdbc.queryForList("SELECT id FROM journal WHERE id > ? ORDER BY id", Long.class, judgedUpTo)) {
+            judge.arrived(id);
+            judgedUpTo = id;
+        }
+    }
+
+    /** For when the route has caught up. */
+    void requireComplete(Plan plan, Judge judge) {
+        reportArrivals(judge);
+        judge.requireComplete();
+        if (plan.sink()) {
+            judge.requireEqualsSource(
+                    "the sink's copy",
+                    rows(jdbc, plan.tables().stream().filter(judge::hasArrivals).toList()));
+        }
+    }
+
+    static List<Row> rows(JdbcTemplate database, List<String> tables) {
+        return tables.stream()
+                .flatMap(table ->
+                        database.queryForList("SELECT * FROM " + table).stream().map(row -> Row.of(table, row)))
+                .toList();
+    }
+}

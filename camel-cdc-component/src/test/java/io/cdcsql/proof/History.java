@@ -1,0 +1,269 @@
+package io.cdcsql.proof;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.cdcsql.model.GapException;
+import io.cdcsql.testing.Received;
+import io.cdcsql.testing.Rig;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.springframework.jdbc.BadSqlGrammarException;
+import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** One seed's story: writers, a route that fails in every way, and an operator who reloads after a gap. */
+final class History implements Pipeline.Observer, AutoCloseable {
+    private static final int ROUNDS = 12;
+    private static final int MOST_RUNS_TO_CATCH_UP = 300;
+    /** Never renewed or lapsed by the clock; after a crash the test ends it. */
+    private static final Duration LEASE = Duration.ofDays(1);
+
+    private static final Pattern POSITION = Pattern.compile("/(?:CS|IR)/0x(\\p{XDigit}+)");
+
+    private final Rig rig;
+    private final Random random;
+    private final Plan plan;
+    private final Counts counts;
+    private final World world;
+    private final Chaos chaos;
+    private final Judge judge;
+    private final HikariDataSource warehouse;
+    private final Destination destination;
+    private final JdbcTemplate states;
+    private final Thread driver = Thread.currentThread();
+    private final List<Sent> sent = new ArrayList<>();
+    /** For each table, the LSN from which it went on after its last gap. */
+    private final Map<String, BigInteger> resumedAt = new HashMap<>();
+
+    private List<Wire> wires = List.of();
+    private Pipeline pipeline;
+    private int runs;
+    private volatile boolean running;
+
+    History(Rig rig, Random random, Plan plan, Counts counts) {
+        this.rig = rig;
+        this.random = random;
+        this.plan = plan;
+        this.counts = counts;
+        world = new World(rig, random, plan.tables(), counts);
+        chaos = new Chaos(random, rig.server(), world, counts);
+        judge = new Judge(plan, world.truth(), counts);
+        warehouse = (HikariDataSource) plan.destination().create(rig);
+        destination = new Destination(warehouse);
+        states = plan.stateInSource() ? rig.jdbc() : new JdbcTemplate(warehouse);
+    }
+
+    /** Returns all that the route was sent. */
+    List<Sent> play() {
+        boot();
+        move(25);
+        if (!plan.loads()) {
+            pipeline.control("markCdcStart&startFrom=earliest", plan.tables());
+            judge.owe(0);
+        }
+        for (int round = 0; round < ROUNDS; round++) {
+            move(10);
+            if (random.nextInt(3) > 0) {
+                world.capture();
+            }
+            run(true);
+            interlude();
+        }
+        world.commitAll();
+        catchUp();
+        requireNewChangesUnflagged();
+        judge.requireEqualsSource("the source", Destination.rows(rig.jdbc(), plan.tables()));
+        return sent;
+    }
+
+    private void move(int atMost) {
+        for (int moves = random.nextInt(atMost); moves > 0; moves--) {
+            world.move();
+        }
+    }
+
+    private void interlude() {
+        int draw = random.nextInt(40);
+        if (draw < 3) {
+            catchUp();
+        } else if (draw < 6 && chaos.cleansUp()) {
+            world.cleanUp();
+        } else if (draw == 6) {
+            counts.add("clean restarts");
+            boot();
+        } else if (draw == 7 && !sent.isEmpty()) {
+            counts.add("reloads without a gap");
+            reload(List.of(Plan.oneOf(random, plan.tables())));
+        }
+    }
+
+    private void catchUp() {
+        world.capture();
+        for (int left = MOST_RUNS_TO_CATCH_UP; !run(false) || !isAt(world.newestLsn()); left--) {
+            assertThat(left).as("the route never catches up, at %s", state()).isPositive();
+        }
+        counts.add("comparisons with the source");
+        destination.requireComplete(plan, judge);
+    }
+
+    private boolean isAt(BigInteger lsn) {
+        return !state().startsWith("ILSTART") && position().compareTo(lsn) >= 0;
+    }
+
+    /** A flag that is always set would pass every other check. */
+    private void requireNewChangesUnflagged() {
+        world.idle();
+        catchUp();
+        int before = sent.size();
+        move(8);
+        world.commitAll();
+        catchUp();
+        assertThat(sent.subList(before, sent.size()))
+                .flatExtracting(Sent::items)
+                .as("new changes are flagged")
+                .noneMatch(Sent.Item::flagged);
+    }
+
+    /** Says whether the run succeeded without a load. */
+    private boolean run(boolean stormy) {
+        runs++;
+        counts.add("runs");
+        int sentBefore = sent.size();
+        int eventsBefore = world.truth().events().size();
+        boolean loadDue = plan.bracket() && (state().isEmpty() || state().startsWith("ILSTART"));
+        chaos.beginRun(stormy);
+        running = true;
+        Optional<Throwable> failure = pipeline.run(loadDue);
+        running = false;
+        if (pipeline.isBusy()) {
+            await().pollInSameThread().pollInterval(Duration.ofMillis(1)).until(() -> !pipeline.isBusy());
+        }
+        chaos.endRun();
+
+        sent.subList(sentBefore, sent.size()).forEach(exchange -> judge.sent(exchange, eventsBefore));
+        destination.reportArrivals(judge);
+        if (failure.isEmpty() && !chaos.hasStruck()) {
+            judge.owe(world.truth().events().size());
+        }
+        if (chaos.hasCrashed() || !pipeline.isStarted()) {
+            boot();
+        }
+        failure.ifPresent(this::explain);
+        return failure.isEmpty() && !loadDue;
+    }
+
+    private void explain(Throwable failure) {
+        counts.add("runs that failed");
+        Optional<Throwable> gap = Stream.iterate(failure, cause -> cause != null, Throwable::getCause)
+                .filter(GapException.class::isInstance)
+                .findFirst();
+        if (gap.isPresent()) {
+            recoverFromGap(gap.get());
+        } else if (!chaos.hasStruck()) {
+            throw new AssertionError("a run failed without a fault", failure);
+        }
+    }
+
+    private void recoverFromGap(Throwable gap) {
+        counts.add("gaps");
+        String table = plan.tables().stream()
+                .filter(name -> gap.getMessage().contains(name))
+                .filter(name ->
+                        world.hasCleanedPast(name, position().max(resumedAt.getOrDefault(name, BigInteger.ZERO))))
+                .findFirst()
+                .orElseThrow(() -> new AssertionError("a gap was reported that is none, at " + state(), gap));
+        if (!state().isEmpty()) {
+            reload(random.nextBoolean() ? plan.tables() : List.of(table));
+            resumedAt.put(table, world.newestLsn());
+        }
+    }
+
+    private void reload(List<String> tables) {
+        for (String table : tables) {
+            if (world.hasCleanedPast(table, position())) {
+                judge.forgive(table, world.captured());
+            }
+            judge.reloading(table);
+        }
+        pipeline.control("reload", tables);
+    }
+
+    /** Ends the application, if one runs, and starts another that shares nothing with it. */
+    private void boot() {
+        boolean leaseLeft = chaos.hasCrashed() || (pipeline != null && chaos.hasStruck());
+        close();
+        if (leaseLeft) {
+            try {
+                states.update("UPDATE cdc_states_ledger SET held_until = 0");
+            } catch (BadSqlGrammarException | UncategorizedSQLException e) {
+                // It ended before it had created its tables.
+            }
+        }
+        wires = List.of(
+                new Wire(rig.server().jdbcUrl(), chaos::around), new Wire(warehouse.getJdbcUrl(), chaos::around));
+        chaos.watch(wires.get(0), wires.get(1));
+        pipeline = new Pipeline(plan, wires.get(0), wires.get(1), LEASE, this);
+    }
+
+    private String state() {
+        try {
+            return states.queryForList("SELECT state FROM cdc_states", String.class).stream()
+                    .findFirst()
+                    .orElse("");
+        } catch (BadSqlGrammarException | UncategorizedSQLException noTableYet) {
+            return "";
+        }
+    }
+
+    /** As a DBA reads it from the state string. */
+    private BigInteger position() {
+        Matcher matcher = POSITION.matcher(state());
+        return matcher.find() ? new BigInteger(matcher.group(1), 16) : BigInteger.ZERO;
+    }
+
+    @Override
+    public long entered(int range, Received message) {
+        if (chaos.hasCrashed()) {
+            throw new IllegalStateException("The application is dead");
+        }
+        judge.owe(world.truth().events().size());
+        sent.add(Sent.of(sent.size(), runs, range, message));
+        return sent.size() - 1L;
+    }
+
+    /**
+     * The queue's reader is as slow as can be: it moves only while the sender waits for it, or has left. So the two never
+     * run at once, and the seed decides everything.
+     */
+    @Override
+    public void dequeued() {
+        while (running && (chaos.isInDriver() || driver.getState() != Thread.State.TIMED_WAITING)) {
+            LockSupport.parkNanos(100_000);
+        }
+    }
+
+    @Override
+    public void writing() {
+        chaos.routeStep();
+    }
+
+    @Override
+    public void close() {
+        if (pipeline != null) {
+            pipeline.close();
+        }
+        wires.forEach(Wire::kill);
+    }
+}

@@ -1,0 +1,98 @@
+package io.cdcsql.proof;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cdcsql.testing.Rig;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import org.apache.camel.api.management.JmxSystemPropertyKeys;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Random histories of writes and faults. {@code -Dcdcsql.histories} says how many, and {@code -Dcdcsql.seed} with which seed
+ * they begin; a seed alone replays one history, with its log.
+ */
+class SeededFaultTest {
+    private static final int USUAL_HISTORIES = 200;
+    private static final long FIRST_SEED = Long.getLong("cdcsql.seed", 0);
+    private static final int HISTORIES =
+            Integer.getInteger("cdcsql.histories", System.getProperty("cdcsql.seed") == null ? USUAL_HISTORIES : 1);
+
+    private final PrintStream log = System.err;
+
+    @BeforeEach
+    void muteTheStackTraceOfEveryFault() {
+        // Each crash starts a Camel context, and most of that time would go to its MBeans.
+        System.setProperty(JmxSystemPropertyKeys.DISABLED, "true");
+        if (HISTORIES > 1) {
+            System.setErr(new PrintStream(OutputStream.nullOutputStream()));
+        }
+    }
+
+    @AfterEach
+    void unmute() {
+        System.setErr(log);
+        System.clearProperty(JmxSystemPropertyKeys.DISABLED);
+    }
+
+    @Test
+    void nothingIsLostOrReorderedAndEveryRepeatIsFlagged() {
+        Counts counts = new Counts();
+        long started = System.nanoTime();
+        try {
+            for (long seed = FIRST_SEED; seed < FIRST_SEED + HISTORIES; seed++) {
+                play(seed, counts);
+            }
+        } finally {
+            System.out.printf(
+                    "From seed %d, in %d s:%n%s%n",
+                    FIRST_SEED, Duration.ofNanos(System.nanoTime() - started).toSeconds(), counts);
+        }
+
+        if (HISTORIES >= USUAL_HISTORIES) {
+            assertThat(Chaos.Fault.values()).allMatch(fault -> counts.of("fault " + fault) > 0);
+            assertThat(Plan.MODES).allMatch(mode -> counts.of("histories in mode " + mode) > 0);
+            assertThat(List.of("gaps", "repeats", "key updates", "source rollbacks", "changes, not flagged"))
+                    .allMatch(what -> counts.of(what) > 0);
+        }
+    }
+
+    @Test
+    void aSeedReplaysTheSameHistory() {
+        for (long seed = FIRST_SEED; seed < FIRST_SEED + Math.min(HISTORIES, 4); seed++) {
+            assertThat(play(seed, new Counts())).as("seed %d", seed).isEqualTo(play(seed, new Counts()));
+        }
+    }
+
+    private static List<Sent> play(long seed, Counts counts) {
+        // Neighbouring seeds would give Random nearly the same first draws.
+        Random random = new Random(new SplittableRandom(seed).nextLong());
+        Plan plan = Plan.draw(random);
+        try (Rig rig = Rig.started();
+                History history = new History(rig, random, plan, counts)) {
+            List<Sent> sent = history.play();
+            count(plan, counts);
+            return sent;
+        } catch (AssertionError | RuntimeException e) {
+            throw new AssertionError("""
+                    Seed %d failed: %s
+                    %s
+                    Replay: mvn -pl camel-cdc-component -am test -Dtest=SeededFaultTest -Dcdcsql.seed=%1$d""".formatted(seed, e.getMessage(), plan), e);
+        }
+    }
+
+    private static void count(Plan plan, Counts counts) {
+        counts.add("histories");
+        counts.add("histories in mode " + plan.mode());
+        counts.add("histories by " + (plan.bracket() ? "explicit bracket" : "consumer"));
+        counts.add("histories handed over " + plan.handover());
+        counts.add("histories into " + plan.destination() + (plan.sink() ? " through the sink" : ""));
+        counts.add("histories with the state in the " + (plan.stateInSource() ? "source" : "destination"));
+    }
+}

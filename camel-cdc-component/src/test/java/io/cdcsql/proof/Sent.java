@@ -1,0 +1,40 @@
+package io.cdcsql.proof;
+
+import io.cdcsql.model.Change;
+import io.cdcsql.testing.Received;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * An exchange as it entered the route.
+ *
+ * @param id what the route writes to the destination's journal
+ * @param run the poll or job that sent it
+ * @param range differs between two ranges of one run
+ */
+record Sent(long id, long run, int range, List<Item> items) {
+    /** A change or a loaded row, which has no position. */
+    record Item(int operation, Row row, String position, boolean flagged) {
+        boolean loaded() {
+            return position == null;
+        }
+    }
+
+    static List<Change> changesOf(Received message) {
+        return message.body() instanceof List ? message.list() : List.of(message.change());
+    }
+
+    static Sent of(long id, long run, int range, Received message) {
+        return new Sent(
+                id,
+                run,
+                range,
+                changesOf(message).stream()
+                        .map(change -> new Item(
+                                change.operation().code(),
+                                Row.of(change.table().table(), change),
+                                Objects.toString(change.position(), null),
+                                change.isReprocessing() && message.reprocessing()))
+                        .toList());
+    }
+}

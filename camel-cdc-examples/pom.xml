@@ -19,6 +19,7 @@
   </properties>
 
   <modules>
+    <module>demo</module>
   </modules>
 
   <!-- These download or run too much for every build. -->

@@ -1,0 +1,1 @@
+UPDATE dbo.DimProductCategory SET [Deleted Flag] = 'T' WHERE ProductCategoryID = :#ProductCategoryID

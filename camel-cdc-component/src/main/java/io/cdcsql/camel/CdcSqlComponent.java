@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.camel.CamelContext;
@@ -19,11 +20,12 @@ import org.apache.camel.support.HealthCheckComponent;
 
 /** The scheme {@code cdcsql}. It also holds what all the schemes share: default options, pools and running groups. */
 @Component(CdcSqlConstants.SOURCE)
-public class CdcSqlComponent extends HealthCheckComponent {
+public final class CdcSqlComponent extends HealthCheckComponent {
     @Metadata(description = "The connection and state options for every endpoint that does not set its own.")
     private CdcSqlConfiguration configuration = new CdcSqlConfiguration();
 
     private final List<ReloadListener> reloadListeners = new CopyOnWriteArrayList<>();
+    private final Monitors monitors = new Monitors(this);
     private final Pools pools = new Pools();
     private final QueueWatcher queueWatcher = new QueueWatcher();
     private final Map<String, CdcSqlConsumer> consumers = new ConcurrentHashMap<>();
@@ -66,6 +68,14 @@ public class CdcSqlComponent extends HealthCheckComponent {
 
     void announce(String routeId, List<Replaced> tables) {
         tables.forEach(table -> reloadListeners.forEach(listener -> listener.tableReplaced(routeId, table)));
+    }
+
+    Optional<CdcSqlConsumer> consumer(String name) {
+        return Optional.ofNullable(consumers.get(name.toLowerCase(Locale.ROOT)));
+    }
+
+    Monitors monitors() {
+        return monitors;
     }
 
     Pools pools() {

@@ -31,6 +31,7 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
     private static final long STOP_GRACE_MILLIS = 1_000;
 
     private final CdcSqlEndpoint endpoint;
+    private final CdcSqlComponent component;
     private final Selection selection;
     private final Packaging packaging;
     private final Redirect redirect;
@@ -43,6 +44,7 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
     CdcSqlConsumer(CdcSqlEndpoint endpoint, Processor processor) {
         super(endpoint, processor);
         this.endpoint = endpoint;
+        this.component = CdcSqlComponent.of(endpoint.getCamelContext());
         this.selection = endpoint.selection();
         this.packaging = endpoint.packaging();
         this.redirect = new Redirect(packaging);
@@ -72,7 +74,7 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
             throw new SetupException("transacted=true commits the route's writes with the state, so both must be in one"
                     + " database. Name the destination's data source as stateDataSource.");
         }
-        CdcSqlComponent.of(context).claim(endpoint.getName(), this);
+        component.claim(endpoint.getName(), this);
         // Camel stops a consumer whose start throws, which undoes all of this.
         timer = context.getExecutorServiceManager().newScheduledThreadPool(this, "CdcSqlLease", 2);
         long period = Math.max(1, endpoint.getLeaseDuration().toMillis() / 3);
@@ -82,6 +84,7 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
                 period,
                 TimeUnit.MILLISECONDS);
         fixStartOfNewGroup();
+        component.monitors().of(endpoint.getName());
         redirect.start();
         liveness.setEnabled(getHealthCheck().isEnabled());
         Optional.ofNullable(HealthCheckRegistry.get(context)).ifPresent(registry -> registry.register(liveness));
@@ -134,7 +137,7 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
         }
         redirect.stop();
         Optional.ofNullable(HealthCheckRegistry.get(context)).ifPresent(registry -> registry.unregister(liveness));
-        ((CdcSqlComponent) endpoint.getComponent()).release(this);
+        component.release(this);
     }
 
     @Override
@@ -182,7 +185,7 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
         } finally {
             work.changes().close();
         }
-        summary.ifPresent(completed -> CdcSqlEvent.raise(endpoint.getCamelContext(), completed));
+        summary.ifPresent(component.monitors()::completed);
         return delivery.exchanges();
     }
 

@@ -114,7 +114,7 @@ final class ControlProducer extends DefaultProducer {
 
     private void close(Exchange exchange, Bracket.Closed closed) {
         rest(exchange, closed.stored());
-        CdcSqlEvent.raise(exchange.getContext(), closed.summary());
+        CdcSqlComponent.of(exchange.getContext()).monitors().completed(closed.summary());
     }
 
     private void rest(Exchange exchange, Stored stored) {

@@ -1,18 +1,21 @@
 package io.cdcsql.camel;
 
-import com.microsoft.sqlserver.jdbc.SQLServerDriver;
+import com.microsoft.sqlserver.jdbc.SQLServerDataSource;
 import com.zaxxer.hikari.HikariDataSource;
 import io.cdcsql.model.SetupException;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /** The connection pools for sources that are given by URL: one for each URL and login. */
 final class Pools implements AutoCloseable {
     private static final int LOGIN_TIMEOUT_SECONDS = 10;
+
+    private static final Pattern LOGIN_TIMEOUT = Pattern.compile("(?i);\\s*loginTimeout\\s*=\\s*([1-9]\\d{0,4})");
 
     private record Login(
             String url, @Nullable String username, @Nullable String password) {}
@@ -29,18 +32,19 @@ final class Pools implements AutoCloseable {
 
     /** It connects on first use, so a server that is down is an outage to retry and not a failed start. */
     private static HikariDataSource create(Login login) {
+        // An object and not a class name, which the pool could not load in OSGi.
+        SQLServerDataSource driver = new SQLServerDataSource();
+        driver.setURL(login.url());
         HikariDataSource pool = new HikariDataSource();
-        pool.setDriverClassName(SQLServerDriver.class.getName());
-        pool.setJdbcUrl(login.url());
+        pool.setDataSource(driver);
         pool.setUsername(login.username());
         pool.setPassword(login.password());
         pool.setMinimumIdle(1);
         pool.setMaximumPoolSize(32);
-        pool.setConnectionTimeout(TimeUnit.SECONDS.toMillis(LOGIN_TIMEOUT_SECONDS));
-        // A property would override the URL.
-        if (!login.url().toLowerCase(Locale.ROOT).contains("logintimeout")) {
-            pool.addDataSourceProperty("loginTimeout", String.valueOf(LOGIN_TIMEOUT_SECONDS));
-        }
+        // The pool hands its own time-out to the driver, over the one in the URL.
+        Matcher inUrl = LOGIN_TIMEOUT.matcher(login.url());
+        pool.setConnectionTimeout(
+                TimeUnit.SECONDS.toMillis(inUrl.find() ? Long.parseLong(inUrl.group(1)) : LOGIN_TIMEOUT_SECONDS));
         return pool;
     }
 

@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * A load or a range between the two control operations that enclose it. Any number of readers can draw on it, as the
@@ -59,6 +60,7 @@ public final class Bracket {
         Catalog catalog = group.source.catalog();
         Membership.requireNoneVanished(stored.state().roster(), selection, catalog);
         List<GroupTable> tables = selection.resolve(catalog);
+        selection.warnings(catalog, tables).forEach(LoggerFactory.getLogger(Bracket.class)::warn);
         // Stored before any row goes out: a load that fails must keep its start.
         stored = group.saveIfChanged(stored, Membership.admit(stored.state(), tables, watermark, !repeat));
         GroupState state = stored.state();

@@ -14,14 +14,19 @@ import io.cdcsql.state.Load;
 import io.cdcsql.state.Phase;
 import io.cdcsql.state.Stored;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Decides a consumer's next piece of work, with the same control operations that an explicit bracket uses. */
 public final class Follower {
+    private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
+
     /**
      * The consumer's own options.
      *
@@ -35,12 +40,17 @@ public final class Follower {
 
     private record Resolved(Catalog catalog, List<GroupTable> tables, Set<TableName> names) {}
 
-    private record Seen(Stored stored, Watermark watermark, Catalog catalog) {}
+    private record Seen(Stored stored, Watermark watermark, Catalog catalog, long atNanos) {
+        Seen(Stored stored, Watermark watermark, Catalog catalog) {
+            this(stored, watermark, catalog, System.nanoTime());
+        }
+    }
 
     private final Group group;
     private final Selection selection;
     private final Options options;
     private final Loader loader;
+    private final Set<String> warned = new HashSet<>();
     private @Nullable Resolved resolved;
     /** The revision in which this follower opened a range that it has not begun to deliver. */
     private @Nullable Long openedAhead;
@@ -54,11 +64,11 @@ public final class Follower {
         this.loader = new Loader(group, options.snapshotDatabase());
     }
 
-    /** As of the last poll; it asks the server nothing. */
+    /** As of the last poll, with the time since then added; it asks the server nothing. */
     public Optional<Status> status() {
         return Optional.ofNullable(seen)
-                .map(last ->
-                        Status.of(group.name, last.stored(), last.watermark(), last.catalog(), options.retention()));
+                .map(last -> Status.of(group.name, last.stored(), last.watermark(), last.catalog(), options.retention())
+                        .after(Duration.ofNanos(System.nanoTime() - last.atNanos())));
     }
 
     /** The state with which a new group begins. It is not stored, so this also checks the options. */
@@ -125,6 +135,7 @@ public final class Follower {
         if (resolved == null || resolved.catalog() != catalog) {
             Membership.requireNoneVanished(state.roster(), selection, catalog);
             List<GroupTable> tables = selection.resolve(catalog);
+            selection.warnings(catalog, tables).stream().filter(warned::add).forEach(LOG::warn);
             resolved = new Resolved(
                     catalog, tables, tables.stream().map(GroupTable::name).collect(Collectors.toSet()));
         }
@@ -175,6 +186,9 @@ public final class Follower {
             }
             Stored saved = group.save(stored, next);
             openedAhead = openNext ? saved.revision() : null;
+            Seen last = requireNonNull(seen);
+            seen = new Seen(
+                    saved, hasMoreCaptured() ? watermark : watermark.caughtUp(), last.catalog(), last.atNanos());
             return Optional.of(tally.ofRange(group.name, open.cdc().range()));
         }
 

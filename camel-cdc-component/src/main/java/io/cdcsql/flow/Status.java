@@ -100,6 +100,28 @@ public record Status(
                 problem);
     }
 
+    /** Whether every load and every captured change is processed. */
+    public boolean isCaughtUp() {
+        return position != null && phase != Phase.ILSTART && loads.isEmpty() && !newestCaptured.isAfter(position);
+    }
+
+    /** The same group some time later, if it has not moved. */
+    Status after(Duration time) {
+        return new Status(
+                group,
+                phase,
+                state,
+                position,
+                newestCaptured,
+                lag.isZero() ? lag : lag.plus(time),
+                sinceLastCapture,
+                timeLeftBeforeCleanup == null ? null : timeLeftBeforeCleanup.minus(time),
+                loads,
+                droppableInstances,
+                leaseHolder,
+                problem);
+    }
+
     /** Why capture seems to have stopped, if it does. A running job writes an entry at least every five minutes. */
     public Optional<String> captureStall(Duration limit) {
         if (sinceLastCapture != null && sinceLastCapture.compareTo(limit) <= 0) {

@@ -1,5 +1,6 @@
 package io.cdcsql.flow;
 
+import io.cdcsql.model.Choices;
 import io.cdcsql.model.LsnRange;
 import io.cdcsql.model.Operation;
 import io.cdcsql.model.TableName;
@@ -15,6 +16,11 @@ public record Summary(String group, Kind kind, LsnRange bounds, Map<TableName, M
     public enum Kind {
         RANGE,
         LOAD
+    }
+
+    /** What a count is called in metrics: the operation, or {@code load} for loaded rows. */
+    public String label(Operation operation) {
+        return Choices.name(kind == Kind.LOAD ? kind : operation);
     }
 
     public long total() {

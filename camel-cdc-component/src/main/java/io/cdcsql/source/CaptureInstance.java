@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class CaptureInstance {
     private final Facts facts;
     private final List<CapturedColumn> columns;
+    private final List<String> uncaptured;
     private final List<String> key;
     private final boolean hasCommandId;
 
@@ -34,7 +35,13 @@ public final class CaptureInstance {
             @Nullable String role,
             boolean readable) {}
 
-    CaptureInstance(Facts facts, List<CapturedColumn> columns, List<String> key, boolean hasCommandId) {
+    CaptureInstance(
+            Facts facts,
+            List<CapturedColumn> columns,
+            List<String> uncaptured,
+            List<String> key,
+            boolean hasCommandId) {
+        this.uncaptured = uncaptured;
         this.facts = facts;
         this.columns = columns;
         this.key = key;
@@ -70,6 +77,11 @@ public final class CaptureInstance {
 
     List<CapturedColumn> columns() {
         return columns;
+    }
+
+    /** The columns of the source table that it does not capture. */
+    List<String> uncaptured() {
+        return uncaptured;
     }
 
     List<String> key() {

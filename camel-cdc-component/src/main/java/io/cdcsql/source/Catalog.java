@@ -17,9 +17,11 @@ import org.jspecify.annotations.Nullable;
 public final class Catalog {
     private final Server server;
     private final Map<TableName, SourceTable> tables = new TreeMap<>();
+    private final List<String> hiddenInstances;
     private final @Nullable Duration retention;
 
-    Catalog(Server server, List<SourceTable> tables, @Nullable Duration retention) {
+    Catalog(Server server, List<SourceTable> tables, List<String> hiddenInstances, @Nullable Duration retention) {
+        this.hiddenInstances = hiddenInstances;
         this.server = server;
         tables.forEach(table -> this.tables.put(table.name(), table));
         this.retention = retention;
@@ -91,6 +93,11 @@ public final class Catalog {
             }
         });
         return values;
+    }
+
+    /** Capture instances of tables that the login cannot see. */
+    List<String> hiddenInstances() {
+        return hiddenInstances;
     }
 
     boolean hasInstanceNamed(String name) {

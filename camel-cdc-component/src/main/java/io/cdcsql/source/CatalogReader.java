@@ -38,7 +38,8 @@ final class CatalogReader {
             FROM cdc.change_tables AS i LEFT JOIN cdc.lsn_time_mapping AS m ON m.start_lsn = i.start_lsn""";
     private static final String COLUMNS = """
             SELECT c.object_id, c.column_id, c.name, \
-            TYPE_NAME(CASE WHEN c.system_type_id = 240 THEN c.user_type_id ELSE c.system_type_id END), \
+            TYPE_NAME(CASE WHEN c.user_type_id < 256 OR c.system_type_id = 240 THEN c.user_type_id \
+            ELSE c.system_type_id END), \
             c.max_length, c.precision, c.scale, c.collation_name, c.is_nullable FROM sys.columns AS c \
             WHERE c.object_id IN \
             (SELECT object_id FROM cdc.change_tables UNION ALL SELECT source_object_id FROM cdc.change_tables)""";
@@ -87,7 +88,12 @@ final class CatalogReader {
                         .filter(names::containsKey)
                         .map(names::get)
                         .collect(Collectors.toSet()))));
-        return new Catalog(server, tables, server.showsCdc() && server.owner() ? retention() : null);
+        List<String> hidden = instances.entrySet().stream()
+                .filter(table -> !names.containsKey(table.getKey()))
+                .map(table -> table.getValue().get(0).name())
+                .sorted()
+                .toList();
+        return new Catalog(server, tables, hidden, server.showsCdc() && server.owner() ? retention() : null);
     }
 
     private Map<Integer, List<CaptureInstance>> instances() throws SQLException {
@@ -108,10 +114,14 @@ final class CatalogReader {
             List<CapturedColumn> columns =
                     columns(of(captured, facts.id()), of(declared, facts.tableId()), changeTable);
             List<String> key = key(of(captureKeys, facts.id()), of(uniqueKeys, facts.tableId()), columns);
+            List<String> uncaptured = of(declared, facts.tableId()).stream()
+                    .filter(source -> columns.stream().noneMatch(column -> column.sourceId() == source.id()))
+                    .map(source -> source.column().name())
+                    .toList();
             boolean hasCommandId = named("__$command_id", changeTable).isPresent();
             instances
                     .computeIfAbsent(facts.tableId(), id -> new ArrayList<>())
-                    .add(new CaptureInstance(facts, columns, key, hasCommandId));
+                    .add(new CaptureInstance(facts, columns, uncaptured, key, hasCommandId));
         }
         return instances;
     }

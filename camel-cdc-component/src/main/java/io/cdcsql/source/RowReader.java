@@ -50,9 +50,7 @@ final class RowReader {
         StringJoiner list = new StringJoiner(", ");
         for (View.Slot slot : slots) {
             String type = slot.column().type();
-            String value = type.equals("json") || type.equals("vector")
-                    ? "CAST(" + slot.sql() + " AS nvarchar(max))"
-                    : slot.sql();
+            String value = type.equals("json") ? "CAST(" + slot.sql() + " AS nvarchar(max))" : slot.sql();
             String length = "DATALENGTH(" + slot.sql() + ")";
             list.add(
                     slot.guarded()

@@ -1,6 +1,7 @@
 package io.cdcsql.source;
 
 import io.cdcsql.model.Mode;
+import io.cdcsql.model.Names;
 import io.cdcsql.model.Problems;
 import io.cdcsql.model.TableName;
 import io.cdcsql.model.TablePattern;
@@ -59,6 +60,26 @@ public record Selection(
         }
         problems.throwIfAny();
         return group;
+    }
+
+    /** What a user may expect of these tables and will not get. */
+    public List<String> warnings(Catalog catalog, List<GroupTable> group) {
+        List<String> warnings = new ArrayList<>();
+        if (!catalog.hiddenInstances().isEmpty() && tables.stream().anyMatch(TablePattern::isWildcard)) {
+            warnings.add("A wildcard cannot take the tables of the capture instances "
+                    + Names.printable(catalog.hiddenInstances().toString())
+                    + ", because the login cannot see them. If they belong to the group, GRANT SELECT on them.");
+        }
+        for (GroupTable table : group) {
+            List<String> uncaptured =
+                    table.views().get(table.views().size() - 1).instance().uncaptured();
+            if (!uncaptured.isEmpty()) {
+                warnings.add("The columns " + Names.printable(uncaptured.toString()) + " of " + table.name()
+                        + " are not captured,"
+                        + " so they are absent from its rows. To get them, create a second capture instance.");
+            }
+        }
+        return warnings;
     }
 
     /** Tables in a cycle of foreign keys have no such order, and come in one that is at least stable. */

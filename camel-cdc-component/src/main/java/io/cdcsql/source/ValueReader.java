@@ -10,12 +10,14 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
+import java.util.Arrays;
 import java.util.Calendar;
 import java.util.GregorianCalendar;
 import java.util.Locale;
 import java.util.TimeZone;
 import java.util.UUID;
 import microsoft.sql.DateTimeOffset;
+import microsoft.sql.Vector;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a column of one SQL Server type as the Java value that a change holds. */
@@ -32,6 +34,7 @@ interface ValueReader {
             case "datetime", "datetime2", "smalldatetime" -> as(LocalDateTime.class);
             case "datetimeoffset" -> as(OffsetDateTime.class);
             case "uniqueidentifier" -> as(UUID.class);
+            case "vector" -> ValueReader::vector;
             case "sql_variant" -> ValueReader::variant;
             default -> ResultSet::getObject;
         };
@@ -39,6 +42,14 @@ interface ValueReader {
 
     private static ValueReader as(Class<?> type) {
         return (row, column) -> row.getObject(column, type);
+    }
+
+    /** As a JSON array with every digit; the server's own text form rounds. */
+    private static @Nullable Object vector(ResultSet row, int column) throws SQLException {
+        Vector vector = row.getObject(column, Vector.class);
+        return vector == null || vector.getData() == null
+                ? null
+                : Arrays.toString(vector.getData()).replace(" ", "");
     }
 
     /** The driver gives no java.time value for a variant, so it is asked again in a zone without daylight saving. */

@@ -84,6 +84,20 @@ public record Watermark(
         return captured().max(newestStart == null ? null : newestStart.previous());
     }
 
+    /** As it would have been read for a position at the newest entry. */
+    public Watermark caughtUp() {
+        return new Watermark(
+                now,
+                newest,
+                oldest,
+                anchorTime,
+                newest == null ? null : newest.time(),
+                null,
+                newestStart,
+                fingerprint,
+                fork);
+    }
+
     public LocalDateTime time() {
         return now.toLocalDateTime();
     }

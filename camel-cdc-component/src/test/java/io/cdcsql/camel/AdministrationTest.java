@@ -102,8 +102,10 @@ class AdministrationTest {
         assertThat(status.newestCaptured()).isEqualTo(rig.maxLsn());
         assertThat(status.lag()).isCloseTo(Duration.ofHours(2), Duration.ofMinutes(1));
         assertThat(status.timeLeftBeforeCleanup()).isCloseTo(Duration.ofHours(8), Duration.ofMinutes(1));
+        assertThat(status.isCaughtUp()).isFalse();
         job.range();
         assertThat(job.status().lag()).isZero();
+        assertThat(job.status().isCaughtUp()).isTrue();
     }
 
     @Test

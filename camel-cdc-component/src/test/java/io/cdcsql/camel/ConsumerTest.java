@@ -11,6 +11,7 @@ import io.cdcsql.model.Operation;
 import io.cdcsql.model.TableName;
 import io.cdcsql.testing.App;
 import io.cdcsql.testing.Feed;
+import io.cdcsql.testing.Logged;
 import io.cdcsql.testing.Received;
 import io.cdcsql.testing.Rig;
 import java.io.IOException;
@@ -181,6 +182,16 @@ class ConsumerTest {
         assertThat(rig.app().consume("cdcsql:g?tables=dbo.*").poll())
                 .extracting(row -> row.header("CamelCdcSqlTable"))
                 .containsExactly("dbo.z", "dbo.m", "dbo.a");
+    }
+
+    @Test
+    void aLoadLogsItsRowsItsPercentAndTheTimeLeft() {
+        rig.table();
+        rig.captured("INSERT INTO t SELECT value, 'a' FROM GENERATE_SERIES(1, 8)");
+
+        assertThat(Logged.during(rig.app().consume(T + "&pageSize=2")::poll))
+                .containsPattern("Loading dbo.t: 2 of about 8 rows read \\(25%\\), about \\d+ s left")
+                .contains("Loading dbo.t: all 8 rows read");
     }
 
     @Test

@@ -143,6 +143,8 @@ class TypesTest {
                     LocalDate.of(1, 1, 1),
                     "CAST('12:00:00.1234567' AS time(7))",
                     LocalTime.parse("12:00:00.1234567")),
+            new Type("json", "N'{\"a\":1}'", "{\"a\":1}"),
+            new Type("vector(2)", "'[0.5,-2]'", "[0.5,-2.0]"),
             new Type("geometry", POINT_SQL, POINT),
             new Type("geography", POINT_SQL, POINT),
             new Type("hierarchyid", "0x58", new byte[] {0x58}));

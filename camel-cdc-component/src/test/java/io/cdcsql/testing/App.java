@@ -21,10 +21,21 @@ import org.apache.camel.support.SimpleEventNotifierSupport;
 
 /** A Camel context whose consumers poll only when a test says so. */
 public final class App implements AutoCloseable {
-    private final CamelContext context = new DefaultCamelContext();
+    private final CamelContext context = new DefaultCamelContext(false);
     private final ProducerTemplate template;
 
     public App() {
+        this(false);
+    }
+
+    public static App withJmx() {
+        return new App(true);
+    }
+
+    private App(boolean jmx) {
+        if (!jmx) {
+            context.disableJMX();
+        }
         context.getShutdownStrategy().setTimeout(10);
         context.start();
         template = context.createProducerTemplate();

@@ -1,0 +1,30 @@
+package io.cdcsql.benchmark;
+
+/** The parts of the benchmark. Each adds its figures and its targets to the report. */
+enum Scenario {
+    /** A backlog in transactions of 100 rows. */
+    BACKLOG100,
+    /** A backlog in transactions of one row. */
+    BACKLOG1,
+    LOAD,
+    SINK,
+    /** Ten times the backlog, and ten times the tables. */
+    SCALE,
+    /** The statements of an idle poll, and of one busy table, among 500. */
+    POLLS,
+    /** From captured to delivered. */
+    DELAY;
+
+    void run(Server server, Settings settings, Report report) throws Exception {
+        Throughput throughput = new Throughput(server, settings, report);
+        switch (this) {
+            case BACKLOG100 -> throughput.backlog(100);
+            case BACKLOG1 -> throughput.backlog(1);
+            case LOAD -> throughput.load();
+            case SINK -> throughput.sink();
+            case SCALE -> Scaling.run(server, settings, report);
+            case POLLS -> Polls.run(report);
+            case DELAY -> Delay.run(server, settings, report);
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package io.cdcsql.benchmark;
+
+import java.io.Serializable;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
+import java.lang.management.MemoryType;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import jdk.jfr.Configuration;
+import jdk.jfr.Recording;
+
+/** One contender's JVM: a cold pass that weighs the heap, more passes until it is warm, and then the measured pass. */
+record Trial(Contender contender, Workload workload, Expected expected, Settings settings)
+        implements Fork.Task<Result> {
+    private static final double MIB = 1024 * 1024;
+
+    /** The checksums of what must be delivered, and of the table that a destination must end up with. */
+    record Expected(long delivered, long table) implements Serializable {
+        static Expected of(Workload workload) throws SQLException {
+            Checksum delivered = new Checksum();
+            BareLoop.read(workload, delivered::add);
+            return new Expected(delivered.value(), workload.destinationUrl() == null ? 0 : tableAt(workload.url()));
+        }
+
+        private static long tableAt(String url) throws SQLException {
+            Checksum table = new Checksum();
+            BareLoop.readTable(url, table::add);
+            return table.value();
+        }
+    }
+
+    String name() {
+        return workload.name() + "-" + Settings.nameOf(contender);
+    }
+
+    @Override
+    public Result run() throws Exception {
+        int warmUpRows = contender.warmUpRows(workload.rows());
+        Instant warm = Instant.now().plusSeconds(settings.warmUp());
+        Meter cold = pass(warmUpRows, true);
+        while (Instant.now().isBefore(warm.plusNanos(cold.nanosToFirstRow()))) {
+            pass(warmUpRows, false);
+        }
+
+        List<MemoryPoolMXBean> heap = ManagementFactory.getMemoryPoolMXBeans().stream()
+                .filter(pool -> pool.getType() == MemoryType.HEAP)
+                .toList();
+        System.gc();
+        heap.forEach(MemoryPoolMXBean::resetPeakUsage);
+        Meter measured = settings.jfr().contains(contender) ? recordedPass() : pass(workload.rows(), false);
+        long usedHeap =
+                heap.stream().mapToLong(pool -> pool.getPeakUsage().getUsed()).sum();
+        check(measured);
+
+        Meter.Clocks spent = measured.firstToLastRow();
+        return new Result(
+                workload.rows() * 1e9 / spent.wall(),
+                spent.cpu() / 1e3 / workload.rows(),
+                spent.serverCpu() / 1e3 / workload.rows(),
+                (double) spent.compiler() / spent.wall(),
+                (measured.nanosToFirstRow() + spent.wall()) / 1e9,
+                cold.nanosToFirstRow() / 1e9,
+                cold.liveHeap() / MIB,
+                usedHeap / MIB);
+    }
+
+    private Meter pass(int rows, boolean weighsHeap) throws Exception {
+        if (workload.destinationUrl() != null) {
+            Server.jdbc(workload.destination()).execute(UpsertLoop.CREATE_DESTINATION);
+        }
+        Meter meter = new Meter(rows, weighsHeap);
+        contender.read(workload, settings.endpointOptions(), meter);
+        return meter;
+    }
+
+    private Meter recordedPass() throws Exception {
+        try (Recording recording = new Recording(Configuration.getConfiguration("profile"))) {
+            recording.enable("jdk.ExecutionSample").withPeriod(Duration.ofMillis(1));
+            recording.start();
+            Meter meter = pass(workload.rows(), false);
+            recording.stop();
+            recording.dump(Benchmark.OUTPUT.resolve(name() + ".jfr"));
+            return meter;
+        }
+    }
+
+    private void check(Meter meter) throws SQLException {
+        if (meter.count() != workload.rows()) {
+            throw new BenchmarkFailure("It delivered " + meter.count() + " rows of " + workload.rows() + ".");
+        }
+        if (meter.checksum() != expected.delivered()) {
+            throw new BenchmarkFailure("Its operations, values or order differ from the server's.");
+        }
+        if (workload.destinationUrl() != null && Expected.tableAt(workload.destination()) != expected.table()) {
+            throw new BenchmarkFailure("The destination's table differs from the source's.");
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package io.cdcsql.benchmark;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A database that is ready to be read.
+ *
+ * @param name for progress lines and file names
+ * @param load whether the table's rows are read, instead of its changes
+ * @param destinationUrl PostgreSQL, for the contenders that write
+ */
+record Workload(
+        String name,
+        String url,
+        int tables,
+        int rows,
+        boolean load,
+        @Nullable String destinationUrl) implements Serializable {
+
+    Workload into(String destination) {
+        return new Workload("sink", url, tables, rows, load, destination);
+    }
+
+    String destination() {
+        return requireNonNull(destinationUrl);
+    }
+
+    /** The URLs hold passwords. */
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -30,6 +30,9 @@
     <project.build.outputTimestamp>2026-12-30T00:00:00Z</project.build.outputTimestamp>
     <!-- The oldest Camel that users run: Camel K and Karaf are on it. -->
     <camel.version>4.18.0</camel.version>
+    <mssql-jdbc.version>13.6.2.jre11</mssql-jdbc.version>
+    <hikari.version>7.1.0</hikari.version>
+    <osgi-jdbc.version>1.1.0</osgi-jdbc.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Tests with this tag run in CI, and with -DexcludedGroups=none. -->
     <excludedGroups>slow</excludedGroups>
@@ -65,12 +68,12 @@
       <dependency>
         <groupId>com.microsoft.sqlserver</groupId>
         <artifactId>mssql-jdbc</artifactId>
-        <version>13.6.2.jre11</version>
+        <version>${mssql-jdbc.version}</version>
       </dependency>
       <dependency>
         <groupId>com.zaxxer</groupId>
         <artifactId>HikariCP</artifactId>
-        <version>7.1.0</version>
+        <version>${hikari.version}</version>
       </dependency>
       <dependency>
         <groupId>com.h2database</groupId>
@@ -153,6 +156,19 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.11.0</version>
+        </plugin>
+        <plugin>
+          <groupId>biz.aQute.bnd</groupId>
+          <artifactId>bnd-maven-plugin</artifactId>
+          <version>7.4.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -265,6 +281,41 @@
       </properties>
       <build>
         <defaultGoal>package</defaultGoal>
+      </build>
+    </profile>
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <notimestamp>true</notimestamp>
+              <locale>en</locale>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
       </build>
     </profile>
   </profiles>

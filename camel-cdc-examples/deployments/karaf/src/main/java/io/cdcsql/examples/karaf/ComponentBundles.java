@@ -1,0 +1,41 @@
+package io.cdcsql.examples.karaf;
+
+import java.net.URL;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.FrameworkUtil;
+
+/** Shows Camel the bundles that declare a component. Their classes still load through their own imports. */
+final class ComponentBundles extends ClassLoader {
+    ComponentBundles() {
+        super(ComponentBundles.class.getClassLoader());
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        return bundles()
+                .filter(bundle -> bundle.getEntry(name.replace('.', '/') + ".class") != null)
+                .findFirst()
+                .orElseThrow(() -> new ClassNotFoundException(name))
+                .loadClass(name);
+    }
+
+    @Override
+    protected @Nullable URL findResource(String name) {
+        return bundles()
+                .map(bundle -> bundle.getEntry(name))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static Stream<Bundle> bundles() {
+        return Arrays.stream(FrameworkUtil.getBundle(ComponentBundles.class)
+                        .getBundleContext()
+                        .getBundles())
+                .filter(bundle -> bundle.getEntryPaths("META-INF/services/org/apache/camel/component") != null);
+    }
+}

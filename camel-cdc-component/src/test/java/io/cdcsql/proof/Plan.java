@@ -49,7 +49,7 @@ record Plan(
                 handover,
                 product == 0 ? Databases.POSTGRESQL : product < 4 ? Databases.SQL_SERVER : Databases.H2,
                 !transacted && random.nextBoolean(),
-                false);
+                random.nextInt(3) == 0);
     }
 
     static <T> T oneOf(Random random, List<T> choices) {

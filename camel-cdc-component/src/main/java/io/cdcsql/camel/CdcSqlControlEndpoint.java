@@ -59,7 +59,7 @@ public class CdcSqlControlEndpoint extends DefaultEndpoint {
 
     @UriParam(
             description =
-                    "As captureInstance.<table>: the instance that enable creates, disable drops or check looks at.",
+                    "For the table named after the dot, the instance that enable creates, disable drops or check looks at.",
             prefix = "captureInstance.",
             multiValue = true)
     private Map<String, Object> captureInstance = Map.of();

@@ -45,8 +45,8 @@ public class CdcSqlEndpoint extends ScheduledPollEndpoint {
     private CdcSqlConfiguration configuration = new CdcSqlConfiguration();
 
     @UriParam(
-            description = "The tables, separated by commas, as in Orders, dbo.Orders, [Order Details] or Sales.*. A"
-                    + " wildcard takes the tables for which CDC is on.")
+            description =
+                    "The tables, separated by commas, each as table or schema.table, with brackets where T-SQL needs them. An asterisk in place of the table takes all of that schema for which CDC is on.")
     @Metadata(required = true)
     private @Nullable String tables;
 
@@ -81,7 +81,7 @@ public class CdcSqlEndpoint extends ScheduledPollEndpoint {
 
     @UriParam(
             description =
-                    "As columns.<table>: the columns to deliver, in order, as in CustomerID as id, Name. By default"
+                    "For the table named after the dot, the columns to deliver, in order, as in CustomerID as id, Name. By default"
                             + " all that are captured.",
             prefix = "columns.",
             multiValue = true)
@@ -89,7 +89,7 @@ public class CdcSqlEndpoint extends ScheduledPollEndpoint {
 
     @UriParam(
             description =
-                    "As captureInstance.<table>: read only this capture instance. By default the group moves on to"
+                    "For the table named after the dot, read only this capture instance. By default the group moves on to"
                             + " the newest.",
             prefix = "captureInstance.",
             multiValue = true)

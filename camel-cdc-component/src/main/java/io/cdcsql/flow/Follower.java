@@ -100,7 +100,9 @@ public final class Follower {
         List<GroupTable> tables = requireNonNull(resolved).tables();
 
         if (state.phase().hasOpenRange()) {
-            Stored open = undelivered ? stored : group.save(stored, group.ranges.open(state, watermark, null));
+            Stored open = undelivered
+                    ? stored
+                    : group.save(stored, group.ranges.openNext(state, watermark, options.maxTransactions()));
             return new RangeWork(open, open.state(), watermark, tables, !undelivered);
         }
         for (GroupTable table : tables) {
@@ -120,7 +122,7 @@ public final class Follower {
             return next(stored);
         }
         return new RangeWork(
-                stored, group.ranges.open(state, watermark, options.maxTransactions()), watermark, tables, false);
+                stored, group.ranges.openNext(state, watermark, options.maxTransactions()), watermark, tables, false);
     }
 
     /** After a failure or a stop: what was read ahead is dropped, and the stored state decides again. */
@@ -182,7 +184,7 @@ public final class Follower {
             GroupState next = group.ranges.close(open);
             boolean openNext = goingOn && hasMoreCaptured() && !next.roster().hasLoadDue();
             if (openNext) {
-                next = group.ranges.open(next, watermark, options.maxTransactions());
+                next = group.ranges.openNext(next, watermark, options.maxTransactions());
             }
             Stored saved = group.save(stored, next);
             openedAhead = openNext ? saved.revision() : null;

@@ -65,7 +65,7 @@ public final class Group {
                             Names.printable(name),
                             state.cdc().range());
         }
-        return new Bracket(this, save(stored, ranges.open(state, observe(state), maxTransactions)), repeat);
+        return new Bracket(this, save(stored, ranges.openAll(state, observe(state), maxTransactions)), repeat);
     }
 
     /**

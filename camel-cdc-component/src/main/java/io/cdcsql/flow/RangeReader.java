@@ -30,7 +30,7 @@ import java.util.stream.Collectors;
 
 /**
  * The changes of an open range, a stretch at a time. A stretch ends where a table moves on to a newer capture instance,
- * and in the {@code all} modes after as many transactions as we keep commit times of.
+ * and in the {@code all} modes also with a load's overlap, and after as many transactions as we keep commit times of.
  */
 final class RangeReader implements Iterator<Changes> {
     private static final int COMMIT_TIMES_AT_ONCE = 10_000;
@@ -44,6 +44,7 @@ final class RangeReader implements Iterator<Changes> {
     private final boolean replay;
     private final Lsn end;
     private Lsn after;
+    private boolean overlap;
 
     private RangeReader(Source source, GroupState state, List<GroupTable> tables, Mode mode, boolean repeat) {
         this.source = source;
@@ -70,7 +71,9 @@ final class RangeReader implements Iterator<Changes> {
     @Override
     public Changes next() {
         List<ChangeTables.Need> needs = new ArrayList<>();
-        Lsn handOver = end;
+        Lsn loadEnd = state.cdc().loadEnd();
+        overlap = state.phase() == Phase.ILUPDATE && (loadEnd == null || loadEnd.isAfter(after));
+        Lsn handOver = overlap && loadEnd != null && !mode.isNet() ? end.min(loadEnd) : end;
         for (GroupTable table : tables) {
             Member member = state.roster().member(table.name());
             Lsn from = member.needsAfter(after);
@@ -129,7 +132,7 @@ final class RangeReader implements Iterator<Changes> {
 
     private Novelty novelty(ChangeTables.Need need) {
         Set<TableName> overlapping = state.window().overlapping();
-        if (state.phase() == Phase.ILUPDATE
+        if (overlap
                 && (overlapping.isEmpty() || overlapping.contains(need.view().table()))) {
             return Novelty.LOAD_OVERLAP;
         }

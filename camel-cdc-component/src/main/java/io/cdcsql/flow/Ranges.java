@@ -26,8 +26,19 @@ final class Ranges {
         this.keepsLedger = keepsLedger;
     }
 
+    /** A job's range. It goes past the end of a load's overlap, because the next run may be a day away. */
+    GroupState openAll(GroupState stored, Watermark watermark, @Nullable Integer maxTransactions) {
+        return open(stored, watermark, maxTransactions, false);
+    }
+
+    /** A consumer's range. It ends where a load's overlap ends, so that no later change is netted with it. */
+    GroupState openNext(GroupState stored, Watermark watermark, int maxTransactions) {
+        return open(stored, watermark, maxTransactions, true);
+    }
+
     /** A range that is open already is opened again as it is. Otherwise it ends at the watermark or sooner. */
-    GroupState open(GroupState stored, Watermark watermark, @Nullable Integer maxTransactions) {
+    private GroupState open(
+            GroupState stored, Watermark watermark, @Nullable Integer maxTransactions, boolean endWithOverlap) {
         if (stored.phase().hasOpenRange()) {
             return stored.with(stored.cdc().redo()).with(Histories.of(watermark));
         }
@@ -41,7 +52,7 @@ final class Ranges {
             state = state.with(state.window().withLoadEnd(fence, state.window().overlapping()));
             overlapEnd = source.timeMapping().firstPast(fence).orElse(null);
         }
-        if (overlapEnd != null && overlapEnd.isAfter(after)) {
+        if (endWithOverlap && overlapEnd != null && overlapEnd.isAfter(after)) {
             upTo = upTo.min(overlapEnd);
         }
         LsnRange range = new LsnRange(after, upTo);

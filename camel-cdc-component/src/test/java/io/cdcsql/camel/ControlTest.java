@@ -11,6 +11,7 @@ import io.cdcsql.testing.Databases;
 import io.cdcsql.testing.Job;
 import io.cdcsql.testing.Received;
 import io.cdcsql.testing.Rig;
+import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 
@@ -91,6 +93,22 @@ class ControlTest {
                 .singleElement()
                 .matches(row -> row.header("__$initial_processing").equals(true));
         assertThat(rig.state("g")).startsWith("ILEND/CS/" + rig.maxLsn());
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"all | 4 [1, b] true; 4 [1, c] false; 2 [2, d] false", "net | 4 [1, c] true; 2 [2, d] true"})
+    void theFirstRunAfterALoadGoesPastTheOverlapToTheNewestChange(String mode, String expected) {
+        Job job = new Job(app, "", "tables=t&mode=" + mode);
+        job.load();
+        rig.server().advanceClock(Duration.ofSeconds(1));
+        rig.captured("UPDATE t SET v = 'b'", "UPDATE t SET v = 'c'", "INSERT INTO t VALUES (2, 'd')");
+
+        assertThat(job.range())
+                .extracting(row -> row.row() + " " + row.reprocessing())
+                .containsExactly(expected.split("; "));
+        assertThat(rig.state("g")).startsWith("TFEND/CS/" + rig.maxLsn());
     }
 
     @Test

@@ -1,0 +1,182 @@
+package io.cdcsql.camel;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cdcsql.model.Lsn;
+import io.cdcsql.testing.App;
+import io.cdcsql.testing.Databases;
+import io.cdcsql.testing.Feed;
+import io.cdcsql.testing.GeneratedPage;
+import io.cdcsql.testing.Rig;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** Runs every feature, and keeps the page that lists what the server received for it. */
+class StatementsPageTest {
+    private static final String INTRODUCTION = """
+            # Statements
+
+            Every statement that `cdcsql` sends to the source and to the state tables, for a DBA's review. A test generates this page
+            from what the simulator receives, for these tables:
+
+            ```sql
+            %s
+            ```
+
+            Each statement is listed where it first occurs. Values are parameters, so a text stays the same for as long as the tables
+            and options do. Reads of the source run in autocommit under `READ COMMITTED`, without hints. Left out are the driver's
+            statements for transactions, the pool's `SELECT 1`, and what [the sink](sink.md) writes to a destination.
+            """;
+    private static final String TABLES = """
+            CREATE TABLE dbo.Orders (Region varchar(5), Id int, Note nvarchar(max), PRIMARY KEY (Region, Id));
+            CREATE TABLE dbo.Lines (Id int PRIMARY KEY);
+            CREATE TABLE dbo.Events (Text varchar(50));""";
+    private static final Pattern NOT_OURS =
+            Pattern.compile("(?i)set (implicit_transactions|transaction).*|IF @@TRANCOUNT.*|SELECT 1");
+    private static final Pattern CLAUSE =
+            Pattern.compile(" (?=(?:FROM|WHERE|ORDER BY|UNION ALL|(?:LEFT|CROSS) JOIN|(?<!LEFT |CROSS )JOIN|VALUES) )");
+    private static final int WIDTH = 110;
+
+    @RegisterExtension
+    final Rig rig = new Rig();
+
+    private final Set<String> listed = new HashSet<>();
+    private final List<String> received = new CopyOnWriteArrayList<>();
+    private final StringBuilder page = new StringBuilder(INTRODUCTION.formatted(TABLES));
+
+    @Test
+    void thePageListsEveryStatement() throws IOException {
+        rig.server()
+                .execute(
+                        "EXEC sys.sp_cdc_disable_db",
+                        TABLES,
+                        "INSERT Orders VALUES ('a', 1, 'x'), ('a', 2, 'y')",
+                        "INSERT Lines VALUES (1), (2)");
+        rig.server().onStatement(received::add);
+        DataSource destination = Databases.H2.create(rig);
+        App app = rig.app().bind("dw", destination);
+        String control = "cdcsql-control:job?dataSource=#erp&tables=Orders,Lines&operation=";
+        String source = "?dataSource=#erp&tables=Orders,Lines&pageSize=1&maxTransactions=1&leaseDuration=1h";
+        AtomicReference<Feed> feed = new AtomicReference<>();
+
+        step(
+                "Operation `enable`",
+                "It needs `db_owner`.",
+                () -> app.send("cdcsql-control:job?dataSource=#erp&tables=*.*&operation=enable"));
+        rig.server().capture();
+        step(
+                "The catalog, and operations `check` and `status`",
+                "The catalog is read at the start, after a failure, for each run of a job, and when the statement with"
+                        + " `SYSDATETIMEOFFSET()` shows that it has changed. Only a `db_owner` calls `sp_cdc_help_jobs`.",
+                () -> Stream.of("check", "status").forEach(operation -> app.send(control + operation)));
+        step(
+                "The state and the lease",
+                "These go to the state database. An idle poll is the `SELECT` of the state and the statement with"
+                        + " `SYSDATETIMEOFFSET()` above. The lease is renewed three times in each `leaseDuration`.",
+                () -> {
+                    app.consume("cdcsql:all" + source).stop();
+                    feed.set(app.consume("cdcsql:all" + source, route -> route.to("cdcsql-sink:dw?createTables=true")));
+                });
+        step("A load", "A table without a key is read in one statement.", () -> {
+            feed.get().poll();
+            app.consume("cdcsql:heap?dataSource=#erp&tables=Events").poll();
+        });
+        Lsn start = rig.maxLsn();
+        rig.captured(
+                "UPDATE Orders SET Note = 'z'",
+                "BEGIN TRAN; INSERT Lines VALUES (3), (4); DELETE Orders WHERE Id = 1; COMMIT TRAN");
+        rig.captured("UPDATE cdc.dbo_Lines_CT SET [__$command_id] = NULL", "INSERT Lines VALUES (6), (7)");
+        step(
+                "A range in mode `all`",
+                "One probe finds the tables that changed, and only those are read. `allWithOldValues` leaves out the test for"
+                        + " operation 3. The form with `[__$command_id] IS NOT NULL` is for rows from before that column existed.",
+                () -> feed.get().poll());
+        step(
+                "A range in the net modes",
+                "The columns `[__$mask...]` are only in `netWithUpdateMask`.",
+                () -> app.consume("cdcsql:net?dataSource=#erp&tables=Orders,Lines&mode=netWithUpdateMask&startFrom="
+                                + start)
+                        .poll());
+        rig.server().execute("CREATE DATABASE snap ON (NAME = cdctest, FILENAME = 'snap.ss') AS SNAPSHOT OF cdctest");
+        step(
+                "Other starts",
+                "From `now`, a time or a database snapshot. A load from a snapshot puts its name before the table's.",
+                () -> {
+                    app.send(control + "markCdcStart&startFrom="
+                            + LocalDateTime.now(ZoneOffset.UTC).plusSeconds(1));
+                    rig.server().advanceClock(Duration.ofMinutes(6));
+                    rig.server().capture();
+                    app.send(control + "getProcessingRange");
+                    app.send(control + "markCdcStart&snapshotDatabase=snap");
+                });
+        step(
+                "`transacted=true`",
+                "An entry that is inserted first and deleted last shows that the transaction was not rolled back in between.",
+                () -> app.consume("cdcsql:once?dataSource=#erp&tables=Lines&stateDataSource=#erp&transacted=true")
+                        .poll());
+        rig.captured("INSERT Lines VALUES (5)");
+        new JdbcTemplate(destination).update("DELETE FROM Lines WHERE Id = 1");
+        rig.server().resumeCapture();
+        step("The sink's questions to the source", "For `validate`, and for the rows to remove after `reload`.", () -> {
+            app.send("cdcsql-sink:dw?operation=validate&captureTimeout=1s");
+            app.send("cdcsql-control:all?dataSource=#erp&operation=reload");
+            feed.get().poll();
+        });
+        step("Operation `disable`", "It needs `db_owner`.", () -> app.send(control + "disable"));
+
+        GeneratedPage.assertCurrent("statements.md", page.toString());
+    }
+
+    private void step(String title, String note, Runnable action) {
+        received.clear();
+        action.run();
+        List<String> statements = received.stream()
+                .map(sql -> sql.replaceAll("\\s*@P\\d+\\s*", " ? ")
+                        .replaceAll("\\s+", " ")
+                        .replaceAll("(?<=\\() | (?=[,)])", "")
+                        .strip())
+                .map(sql -> sql.replaceAll(", \\(1, CAST.*\\)(?=\\) AS s \\()", ", ..."))
+                .filter(sql -> !NOT_OURS.matcher(sql).matches() && listed.add(sql))
+                .map(StatementsPageTest::wrap)
+                .toList();
+        assertThat(statements).as(title).isNotEmpty();
+        page.append("\n## %s\n\n%s\n\n```sql\n%s;\n```\n".formatted(title, note, String.join(";\n\n", statements)));
+    }
+
+    /** Breaks before each outermost clause, and wherever a line would grow too long. */
+    private static String wrap(String sql) {
+        StringBuilder text = new StringBuilder();
+        int depth = 0;
+        Matcher clause = CLAUSE.matcher(sql).useTransparentBounds(true);
+        for (int at = 0; at < sql.length(); at++) {
+            char c = sql.charAt(at);
+            depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+            text.append(
+                    sql.length() > WIDTH
+                                    && depth == 0
+                                    && clause.region(at, sql.length()).lookingAt()
+                            ? '\n'
+                            : c);
+        }
+        return text.toString()
+                .lines()
+                .map(line -> line.replaceAll("(.{1," + WIDTH + "})(?: |$)", "$1\n    ")
+                        .strip())
+                .collect(Collectors.joining("\n"));
+    }
+}

@@ -123,7 +123,7 @@ final class Delivery {
     private void send(List<Change> batch, boolean transacted) {
         Exchange exchange = consumer.createExchange(false);
         try {
-            packaging.fill(exchange.getIn(), batch);
+            exchange.setIn(packaging.fill(new ChangeMessage(exchange.getContext()), batch));
             exchange.setProperty(Completions.PROPERTY, completions);
             // Without the mark, sql:...?batch=true would commit the shared connection itself.
             exchange.getExchangeExtension().setTransacted(transacted);

@@ -11,7 +11,6 @@ import java.util.NoSuchElementException;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.apache.camel.support.DefaultExchange;
-import org.apache.camel.support.DefaultMessage;
 
 /** The body that the producer sets: a message for each change or list, read as the splitter asks for it. */
 final class MessageIterator implements Iterator<Message>, Closeable {
@@ -68,7 +67,7 @@ final class MessageIterator implements Iterator<Message>, Closeable {
         Exchange row = new DefaultExchange(parent.getContext());
         row.getExchangeExtension().setTransacted(parent.isTransacted());
         row.setProperty(Completions.PROPERTY, bracket.completions());
-        packaging.fill(row.getIn(), batch);
+        row.setIn(packaging.fill(new ChangeMessage(parent.getContext()), batch));
         redirect.takes(batch, row);
         bracket.completions().judge(row);
     }
@@ -78,8 +77,7 @@ final class MessageIterator implements Iterator<Message>, Closeable {
         if (!hasNext()) {
             throw new NoSuchElementException();
         }
-        Message message = new Part();
-        packaging.fill(message, upcoming);
+        Message message = packaging.fill(new Part(), upcoming);
         upcoming = List.of();
         return message;
     }
@@ -97,7 +95,7 @@ final class MessageIterator implements Iterator<Message>, Closeable {
     }
 
     /** Being put into an exchange is the only sign that a splitter gives of a new part. */
-    private final class Part extends DefaultMessage {
+    private final class Part extends ChangeMessage {
         private boolean watched;
 
         Part() {

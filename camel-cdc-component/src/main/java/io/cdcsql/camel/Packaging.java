@@ -3,8 +3,6 @@ package io.cdcsql.camel;
 import io.cdcsql.flow.Batches;
 import io.cdcsql.model.Change;
 import io.cdcsql.model.Changes;
-import io.cdcsql.model.Position;
-import io.cdcsql.model.RowError;
 import java.util.List;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Message;
@@ -26,41 +24,17 @@ record Packaging(int batchSize, Batches.Cut cut, @Nullable Endpoint errorEndpoin
         return batch.get(0).error() == null ? null : errorEndpoint;
     }
 
-    void fill(Message message, List<Change> batch) {
-        Change first = batch.get(0);
-        boolean single = batchSize == 1 || redirection(batch) != null;
-        message.setBody(single ? first : batch);
-        if (single || cut == Batches.Cut.OPERATION) {
-            message.setHeader(CdcSqlConstants.OPERATION, first.operation().code());
-            message.setHeader(CdcSqlConstants.TABLE, first.table().qualified());
+    /** Fills a new message, and returns it. */
+    Message fill(ChangeMessage message, List<Change> batch) {
+        if (batchSize == 1 || redirection(batch) != null) {
+            message.carry(batch.get(0));
+            return message;
         }
-        boolean reprocessing = false;
-        boolean initialProcessing = false;
-        for (Change change : batch) {
-            reprocessing |= change.isReprocessing();
-            initialProcessing |= change.isInitialProcessing();
+        message.setBody(batch);
+        ChangeHeaders.putFlags(message.getHeaders(), batch);
+        if (cut == Batches.Cut.OPERATION) {
+            ChangeHeaders.putRouting(message.getHeaders(), batch.get(0));
         }
-        message.setHeader(CdcSqlConstants.REPROCESSING, reprocessing);
-        message.setHeader(CdcSqlConstants.INITIAL_PROCESSING, initialProcessing);
-        message.setHeader(CdcSqlConstants.INITIAL_LOAD, first.isInitialLoad());
-        Position position = first.position();
-        if (single && position != null) {
-            message.setHeader(CdcSqlConstants.START_LSN, position.lsn().toString());
-            message.setHeader(CdcSqlConstants.SEQVAL, position.seqval().toString());
-            message.setHeader(CdcSqlConstants.POSITION, position.toString());
-            setIfKnown(message, CdcSqlConstants.UPDATE_MASK, first.updateMask());
-            setIfKnown(message, CdcSqlConstants.COMMIT_TIME, first.commitTime());
-        }
-        RowError error = first.error();
-        if (error != null) {
-            message.setHeader(CdcSqlConstants.ERROR_CODE, RowError.CODE);
-            message.setHeader(CdcSqlConstants.ERROR_COLUMN, error.column());
-        }
-    }
-
-    private static void setIfKnown(Message message, String header, @Nullable Object value) {
-        if (value != null) {
-            message.setHeader(header, value);
-        }
+        return message;
     }
 }

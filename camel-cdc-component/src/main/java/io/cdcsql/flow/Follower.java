@@ -16,6 +16,7 @@ import io.cdcsql.state.Stored;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -40,6 +41,13 @@ public final class Follower {
 
     private record Resolved(Catalog catalog, List<GroupTable> tables, Set<TableName> names) {}
 
+    /**
+     * A range that this follower has stored as open and not begun to deliver.
+     *
+     * @param backlogEnd as it was when the backlog was found; against a newer one, a busy source would never be drained
+     */
+    private record OpenedAhead(@Nullable Long revision, Watermark backlogEnd) {}
+
     private record Seen(Stored stored, Watermark watermark, Catalog catalog, long atNanos) {
         Seen(Stored stored, Watermark watermark, Catalog catalog) {
             this(stored, watermark, catalog, System.nanoTime());
@@ -52,8 +60,7 @@ public final class Follower {
     private final Loader loader;
     private final Set<String> warned = new HashSet<>();
     private @Nullable Resolved resolved;
-    /** The revision in which this follower opened a range that it has not begun to deliver. */
-    private @Nullable Long openedAhead;
+    private @Nullable OpenedAhead openedAhead;
 
     private volatile @Nullable Seen seen;
 
@@ -89,7 +96,7 @@ public final class Follower {
 
     /** Null if there is nothing to do. Whatever it returns must be committed, or else followed by {@link #abandon}. */
     public @Nullable Work next(Stored read) {
-        boolean undelivered = read.revision() != null && read.revision().equals(openedAhead);
+        OpenedAhead ahead = openedAhead;
         openedAhead = null;
         Stored stored = begin(read);
         Watermark watermark = Histories.observe(group.source, stored.state());
@@ -100,10 +107,11 @@ public final class Follower {
         List<GroupTable> tables = requireNonNull(resolved).tables();
 
         if (state.phase().hasOpenRange()) {
-            Stored open = undelivered
-                    ? stored
-                    : group.save(stored, group.ranges.openNext(state, watermark, options.maxTransactions()));
-            return new RangeWork(open, open.state(), watermark, tables, !undelivered);
+            if (ahead != null && Objects.equals(ahead.revision(), read.revision())) {
+                return new RangeWork(stored, state, ahead.backlogEnd(), tables, false);
+            }
+            Stored redo = group.save(stored, group.ranges.openNext(state, watermark, options.maxTransactions()));
+            return new RangeWork(redo, redo.state(), watermark, tables, true);
         }
         for (GroupTable table : tables) {
             Load load = state.roster().member(table.name()).load();
@@ -187,10 +195,12 @@ public final class Follower {
                 next = group.ranges.openNext(next, watermark, options.maxTransactions());
             }
             Stored saved = group.save(stored, next);
-            openedAhead = openNext ? saved.revision() : null;
+            openedAhead = openNext ? new OpenedAhead(saved.revision(), watermark) : null;
             Seen last = requireNonNull(seen);
+            boolean behind =
+                    last.watermark().captured().isAfter(open.cdc().range().upTo());
             seen = new Seen(
-                    saved, hasMoreCaptured() ? watermark : watermark.caughtUp(), last.catalog(), last.atNanos());
+                    saved, behind ? last.watermark() : last.watermark().caughtUp(), last.catalog(), last.atNanos());
             return Optional.of(tally.ofRange(group.name, open.cdc().range()));
         }
 

@@ -1,6 +1,7 @@
 package io.cdcsql.camel;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.cdcsql.flow.Summary;
@@ -18,11 +19,14 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -257,6 +261,45 @@ class ConsumerTest {
         assertThat(feed.poll())
                 .extracting(row -> row.change().get("id") + " " + row.reprocessing())
                 .containsExactly("1 true", "2 true", "3 true", "4 false");
+    }
+
+    @Test
+    void aPollEndsWithTheBacklogThatItFoundEvenOnABusySource() {
+        rig.table();
+        AtomicInteger ids = new AtomicInteger(2);
+        Feed feed = rig.app()
+                .consume(
+                        T + "&startFrom=now&maxTransactions=1",
+                        route -> route.filter(e -> ids.get() < 50)
+                                .process(e ->
+                                        rig.captured("INSERT INTO t VALUES (" + ids.incrementAndGet() + ", 'a')")));
+        rig.captured("INSERT INTO t VALUES (1, 'a')", "INSERT INTO t VALUES (2, 'a')");
+
+        assertThat(feed.rows()).containsExactly("2 [1, a]", "2 [2, a]");
+        assertThat(feed.rows()).containsExactly("2 [3, a]", "2 [4, a]");
+    }
+
+    @Test
+    void aRouteCanChangeAndRemoveHeadersBeforeItHasReadAny() {
+        rig.table();
+        rig.captured("INSERT INTO t VALUES (1, 'a')");
+        List<Object> seen = new CopyOnWriteArrayList<>();
+        rig.app().routes(routes -> {
+            String options = "?tables=t&initialDelay=0&repeatCount=1";
+            routes.from("cdcsql:set" + options)
+                    .setHeader("__$operation")
+                    .constant(5)
+                    .to("direct:seen");
+            routes.from("cdcsql:remove" + options).removeHeader("__$operation").to("direct:seen");
+            routes.from("cdcsql:copy" + options).multicast().to("direct:seen");
+            routes.from("direct:seen")
+                    .setBody()
+                    .simple("${header.__$operation}:${header.camelcdcsqltable}")
+                    .process(e -> seen.add(e.getIn().getBody()));
+        });
+
+        await().atMost(Duration.ofMinutes(1)).until(() -> seen.size() == 3);
+        assertThat(seen).containsExactlyInAnyOrder("5:dbo.t", ":dbo.t", "2:dbo.t");
     }
 
     @Test

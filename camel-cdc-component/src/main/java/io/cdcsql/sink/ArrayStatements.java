@@ -8,6 +8,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** For PostgreSQL. Each column travels as one array of text, so one statement of fixed text writes many rows. */
@@ -23,8 +24,9 @@ final class ArrayStatements extends Statements {
                 + ") OVERRIDING SYSTEM VALUE SELECT " + list(columns, Statements::alias) + " FROM ";
         // ON CONFLICT checks NOT NULL before it looks for the row, so it needs a value for every such column.
         boolean complete = table.slots().stream().filter(Slot::required).allMatch(columns::contains);
-        if (complete && match.isPlain() && keyIndex().isPresent()) {
-            return insert + given(columns) + " AS s ON CONFLICT (" + list(key, Slot::sql) + ") DO "
+        Optional<String> arbiter = match.arbiter();
+        if (complete && arbiter.isPresent()) {
+            return insert + given(columns) + " AS s ON CONFLICT (" + arbiter.get() + ") DO "
                     + (updated.isEmpty()
                             ? "NOTHING"
                             : "UPDATE SET " + list(updated, slot -> slot.sql() + " = EXCLUDED." + slot.sql()));

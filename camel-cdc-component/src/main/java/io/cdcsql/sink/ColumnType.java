@@ -178,6 +178,14 @@ record ColumnType(
         return new ColumnType(dialect, other.name, kind, other.size, other.scale, collation);
     }
 
+    /** Whether every key of the other type that is stored in this one reads back as the same key. */
+    boolean canKeepKeysOf(ColumnType other) {
+        return other.kind != Kind.UNKNOWN
+                && (kind == other.kind
+                        || (isExact() && (other.isExact() || other.kind == Kind.BOOLEAN))
+                        || (kind == Kind.TEXT && other.kind != Kind.FLOAT && other.kind != Kind.BINARY));
+    }
+
     private boolean isExact() {
         return kind == Kind.INTEGER || kind == Kind.DECIMAL;
     }

@@ -6,9 +6,8 @@ import io.cdcsql.source.KeyChunk;
 import io.cdcsql.source.KeyProbe;
 import io.cdcsql.source.Source;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,9 +59,37 @@ final class ExtraKeys {
                 keys.add(key);
             }
         }
-        BitSet present = source.existing(keys);
-        IntStream.range(0, asked.size()).filter(i -> !present.get(i)).forEach(i -> extra.add(asked.get(i)));
+        Map<Integer, List<@Nullable String>> present = source.existing(keys);
+        for (int i = 0; i < asked.size(); i++) {
+            List<@Nullable String> spelling = present.get(i);
+            if (spelling == null || isLeftBehind(asked.get(i), spelling)) {
+                extra.add(asked.get(i));
+            }
+        }
         return extra;
+    }
+
+    /** Whether only the source takes its spelling of the key for this row's, so that no change will ever reach the row. */
+    private boolean isLeftBehind(Row row, List<@Nullable String> spelling) {
+        Row current = new Row(mapping.table().slots().size());
+        current.overlay(row);
+        for (int i = 0; i < spelling.size(); i++) {
+            Field field = mapping.key().get(i);
+            if (spelling.get(i) != null && !field.agrees(spelling.get(i), row.get(field.slot()))) {
+                current.set(field.slot(), spelling.get(i));
+            }
+        }
+        return !mapping.sameKey(row, current)
+                && destination.read(connection -> {
+                    List<Row> reached = new ArrayList<>();
+                    mapping.statements()
+                            .lookUp(
+                                    connection,
+                                    List.of(current),
+                                    mapping.keySlots(),
+                                    (place, stored) -> reached.add(stored));
+                    return reached.stream().noneMatch(stored -> mapping.sameKey(row, stored));
+                });
     }
 
     /** Null if the source's columns could not even hold it; a cast would cut it, and might find another row. */

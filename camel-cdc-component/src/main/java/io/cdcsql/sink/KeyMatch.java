@@ -9,12 +9,12 @@ import io.cdcsql.model.Column;
 import io.cdcsql.model.Names;
 import io.cdcsql.model.Problems;
 import io.cdcsql.sink.ColumnType.Kind;
+import io.cdcsql.sink.Table.Index;
 import io.cdcsql.sink.Table.Slot;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
-import java.util.StringJoiner;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -43,10 +43,14 @@ final class KeyMatch {
         }
     }
 
-    /** Whether plain equality finds every key. */
-    boolean isPlain() {
-        return parts.stream()
-                .allMatch(part -> part.rule() == null && !part.source().nullable());
+    static boolean isOurs(Index index) {
+        return index.name().startsWith(PREFIX);
+    }
+
+    /** The columns of a unique index that finds every key, as {@code ON CONFLICT} takes them, if there is one. */
+    Optional<String> arbiter() {
+        boolean nullable = parts.stream().anyMatch(part -> part.source().nullable());
+        return nullable || !missingIndex().isEmpty() ? Optional.empty() : Optional.of(indexColumns());
     }
 
     /** The condition between the table as {@code t} and given rows as {@code s}. */
@@ -70,9 +74,16 @@ final class KeyMatch {
         return part.source().nullable() ? "(" + equal + " OR " + stored + " IS NULL AND " + given + " IS NULL)" : equal;
     }
 
-    /** Refuses a column in which two keys of the source would be one. */
+    /** Refuses a column in which two keys of the source would be one, or from which a key cannot be read back. */
     void check(Problems problems) {
         for (Part part : parts) {
+            if (!part.slot().type().canKeepKeysOf(ColumnType.of(part.source()))) {
+                problems.add("The key column " + Names.printable(part.slot().name()) + " of the destination table "
+                        + table.name() + " is "
+                        + Names.printable(part.slot().type().name()) + ", in which a "
+                        + Names.printable(part.source().type()) + " key could not be found again in the source. Give"
+                        + " it the source's kind of type.");
+            }
             TextRule rule = part.rule();
             if (rule != null && TextRule.of(part.slot().type().collation()).mergesMoreThan(rule)) {
                 problems.add("The key column " + Names.printable(part.slot().name()) + " of the destination table "
@@ -88,28 +99,35 @@ final class KeyMatch {
             return List.of();
         }
         List<String> statements = new ArrayList<>();
-        StringJoiner columns = new StringJoiner(", ");
         for (Part part : parts) {
-            String column = part.slot().sql();
-            if (part.rule() == null) {
-                columns.add(column);
-            } else if (table.dialect() == Dialect.POSTGRESQL) {
-                columns.add("(" + fold(part, column) + ")");
-            } else {
-                // H2 has no index on an expression.
-                String folded = table.dialect().quote(foldedName(part));
-                columns.add(folded);
-                if (foldedColumn(part).isEmpty()) {
-                    statements.add("ALTER TABLE " + table.sql() + " ADD " + folded
-                            + " varchar INVISIBLE GENERATED ALWAYS AS (" + fold(part, column) + ")");
-                }
+            // H2 has no index on an expression.
+            if (table.dialect() == Dialect.H2
+                    && part.rule() != null
+                    && foldedColumn(part).isEmpty()) {
+                statements.add("ALTER TABLE " + table.sql() + " ADD " + indexColumn(part)
+                        + " varchar INVISIBLE GENERATED ALWAYS AS ("
+                        + fold(part, part.slot().sql()) + ")");
             }
         }
-        String name = PREFIX + digest(table.sql() + columns);
+        String name = PREFIX + digest(table.sql() + indexColumns());
         if (table.indexes().stream().noneMatch(index -> index.name().equals(name))) {
-            statements.add("CREATE INDEX " + table.dialect().quote(name) + " ON " + table.sql() + " (" + columns + ")");
+            statements.add("CREATE UNIQUE INDEX " + table.dialect().quote(name) + " ON " + table.sql() + " ("
+                    + indexColumns() + ")");
         }
         return statements;
+    }
+
+    private String indexColumns() {
+        return parts.stream().map(this::indexColumn).collect(joining(", "));
+    }
+
+    private String indexColumn(Part part) {
+        if (part.rule() == null) {
+            return part.slot().sql();
+        }
+        return table.dialect() == Dialect.H2
+                ? table.dialect().quote(foldedName(part))
+                : "(" + fold(part, part.slot().sql()) + ")";
     }
 
     /** The columns of SQL Server whose index is of no use, since their collation is not the source's. */

@@ -134,6 +134,11 @@ final class Mapping {
         return values.get(name);
     }
 
+    /** Whether both spell their key just alike. */
+    boolean sameKey(Row a, Row b) {
+        return key.stream().allMatch(field -> Values.same(a.get(field.slot()), b.get(field.slot())));
+    }
+
     private List<Field> findFields(String name) {
         Optional<Slot> found = table.slot(name);
         if (found.isEmpty() && name.startsWith("__$")) {

@@ -75,7 +75,10 @@ final class Prerequisites {
         List<String> key = mapping.keySlots().stream().map(Slot::name).toList();
         for (Index index : table.indexes()) {
             boolean onOurs = index.columns().stream().anyMatch(name -> name.isEmpty() || written.contains(name));
-            if (index.unique() && onOurs && !index.columns().containsAll(key)) {
+            if (index.unique()
+                    && onOurs
+                    && !KeyMatch.isOurs(index)
+                    && !index.columns().containsAll(key)) {
                 problems.add(Names.printable("The destination table " + table.name() + " has the unique key "
                         + index.name() + " beside the source's key" + WHY + drop(table, index) + ";" + OR_ALLOW));
             }

@@ -238,6 +238,12 @@ public final class Sink {
             LOG.info("{}", Names.printable(sql));
             try (Statement statement = connection.createStatement()) {
                 statement.execute(sql);
+            } catch (SQLException e) {
+                // The driver's message would quote the row.
+                throw String.valueOf(e.getSQLState()).matches("2[23].*")
+                        ? new SQLException(
+                                "Rows that the table already has stand in the way of: " + sql, e.getSQLState())
+                        : e;
             }
         }
         return !statements.isEmpty();

@@ -33,7 +33,7 @@ record TextRule(boolean ignoresCase, boolean ignoresAccents, boolean turkish) {
         String folded = "RTRIM(CAST(" + text + " AS varchar))";
         if (ignoresCase) {
             // What LOWER makes of the two capital I depends on a locale. Outside Turkish the dotted one stands alone.
-            folded = "LOWER(TRANSLATE(" + folded + ", 'I\u0130', '" + (turkish ? "\u0131i" : "i\uE130") + "')"
+            folded = "LOWER(TRANSLATE(" + folded + ", U&'I\\0130', U&'" + (turkish ? "\\0131i" : "i\\E130") + "')"
                     + unicodeCollation + ")";
         }
         if (!ignoresAccents) {

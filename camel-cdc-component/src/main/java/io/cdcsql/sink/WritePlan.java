@@ -65,7 +65,7 @@ final class WritePlan {
         Outcome earlier = table == null ? null : table.byKey().get(key);
         // Only the destination can tell whether two spellings are one key, so it must see them in order.
         if ((table != null && table.mapping() != mapping)
-                || (earlier != null && (inOrder || !sameKey(mapping, earlier.first, row)))) {
+                || (earlier != null && (inOrder || !mapping.sameKey(earlier.first, row)))) {
             flush();
         }
         Outcome outcome = pending.computeIfAbsent(change.table(), name -> new Pending(mapping, new LinkedHashMap<>()))
@@ -136,9 +136,5 @@ final class WritePlan {
             return number.stripTrailingZeros();
         }
         return value instanceof OffsetDateTime time ? time.toInstant() : requireNonNullElse(value, "");
-    }
-
-    private static boolean sameKey(Mapping mapping, Row a, Row b) {
-        return mapping.key().stream().allMatch(field -> Values.same(a.get(field.slot()), b.get(field.slot())));
     }
 }

@@ -3,13 +3,16 @@ package io.cdcsql.source;
 import static java.util.stream.Collectors.joining;
 
 import io.cdcsql.jdbc.Database;
+import io.cdcsql.jdbc.Sql;
 import io.cdcsql.model.Column;
 import io.cdcsql.model.Lsn;
 import io.cdcsql.model.Names;
 import io.cdcsql.model.TableSchema;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -25,11 +28,22 @@ public final class KeyProbe {
         this.table = table;
     }
 
-    /** The places of the keys that have a row now. */
-    public BitSet existing(List<List<@Nullable Object>> keys) {
+    /** Of each key that has a row now, by its place: how the row spells its text columns, with null for the others. */
+    public Map<Integer, List<@Nullable String>> existing(List<List<@Nullable Object>> keys) {
+        String spellings = table.key().stream()
+                .map(column -> column.collation() == null ? ", NULL" : ", c." + Names.quote(column.sourceName()))
+                .collect(joining());
         return ask(
                 keys,
-                given -> "SELECT s.n FROM " + given + " JOIN " + table.name().quoted() + " AS c ON " + match());
+                given -> "SELECT s.n" + spellings + " FROM " + given + " JOIN "
+                        + table.name().quoted() + " AS c ON " + match(),
+                row -> {
+                    List<@Nullable String> spelling = new ArrayList<>();
+                    for (int i = 0; i < table.key().size(); i++) {
+                        spelling.add(row.getString(i + 2));
+                    }
+                    return spelling;
+                });
     }
 
     /** The places of the keys that have a captured change after an LSN. */
@@ -37,18 +51,22 @@ public final class KeyProbe {
         BitSet changed = new BitSet();
         for (View view : captured.views()) {
             String changes = view.instance().changeTable();
-            changed.or(ask(
-                    keys,
-                    given -> "SELECT DISTINCT s.n FROM " + changes + " AS c JOIN " + given + " ON " + match()
-                            + " WHERE c.[__$start_lsn] > ?",
-                    after));
+            ask(
+                            keys,
+                            given -> "SELECT DISTINCT s.n FROM " + changes + " AS c JOIN " + given + " ON " + match()
+                                    + " WHERE c.[__$start_lsn] > ?",
+                            row -> true,
+                            after)
+                    .keySet()
+                    .forEach(changed::set);
         }
         return changed;
     }
 
-    private BitSet ask(List<List<@Nullable Object>> keys, UnaryOperator<String> query, Object... last) {
+    private <T> Map<Integer, T> ask(
+            List<List<@Nullable Object>> keys, UnaryOperator<String> query, Sql.Row<T> reader, Object... last) {
         List<Column> columns = table.key();
-        BitSet found = new BitSet();
+        Map<Integer, T> found = new HashMap<>();
         for (KeyChunk<List<@Nullable Object>> chunk : KeyChunk.of(keys, columns.size())) {
             List<Object> parameters = new ArrayList<>();
             StringJoiner rows = new StringJoiner(", ");
@@ -66,11 +84,11 @@ public final class KeyProbe {
             database
                     .list(
                             query.apply("(VALUES " + rows + ") AS s (n" + names + ")"),
-                            row -> row.getInt(1),
+                            row -> Map.entry(row.getInt(1), reader.read(row)),
                             parameters.toArray())
                     .stream()
-                    .filter(n -> n < chunk.size())
-                    .forEach(n -> found.set(chunk.offset() + n));
+                    .filter(answer -> answer.getKey() < chunk.size())
+                    .forEach(answer -> found.put(chunk.offset() + answer.getKey(), answer.getValue()));
         }
         return found;
     }

@@ -1,7 +1,9 @@
 package io.cdcsql.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.cdcsql.model.Change;
 import io.cdcsql.model.Operation;
 import io.cdcsql.testing.Databases;
@@ -12,6 +14,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -94,6 +97,21 @@ class ApplyTest {
         assertThat(replica.rows("SELECT k FROM ci")).containsExactly("Izmir", "İzmir");
         assertThat(replica.rows("SELECT k FROM ai")).containsExactly("CAFÉ");
         assertThat(replica.rows("SELECT k FROM tr")).containsExactly("I", "i");
+    }
+
+    @Test
+    void aTableThatHoldsOneKeyInTwoSpellingsIsRefusedWithoutQuotingThem() {
+        rig.table("t", "k varchar(9) PRIMARY KEY");
+        Replica replica = new Replica(
+                rig,
+                Databases.POSTGRESQL,
+                "CREATE TABLE t (k text PRIMARY KEY)",
+                "INSERT INTO t VALUES ('x4242'), ('X4242')");
+
+        assertThatThrownBy(() -> replica.start("tables=t", "createTables=true"))
+                .rootCause()
+                .hasMessageContaining("stand in the way of: CREATE UNIQUE INDEX")
+                .hasMessageNotContaining("x4242");
     }
 
     @ParameterizedTest
@@ -189,8 +207,11 @@ class ApplyTest {
     @EnumSource
     void aTransactedRouteAddsAndWidensColumnsInTheMiddleOfARange(Databases product) {
         rig.table("t", "id int PRIMARY KEY, v varchar(3), n decimal(5,2)");
-        Replica replica =
-                new Replica(rig, product).start("tables=t&stateDataSource=#dw&transacted=true", "createTables=true");
+        Replica replica = new Replica(rig, product);
+        if (product == Databases.H2) {
+            ((HikariDataSource) replica.dataSource).setConnectionInitSql("SET LOCK_TIMEOUT 100");
+        }
+        replica.start("tables=t&stateDataSource=#dw&transacted=true", "createTables=true");
         replica.sync("INSERT INTO t VALUES (1, 'a', 999.25)");
         rig.captured(
                 "INSERT INTO t VALUES (2, 'b', 1)",

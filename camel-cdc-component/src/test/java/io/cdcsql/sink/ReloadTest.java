@@ -109,6 +109,22 @@ class ReloadTest {
         replica.assertIdentical();
     }
 
+    @Test
+    void aSpellingThatOnlyTheSourceTakesForAnotherIsExtraAndGoes() {
+        rig.table("t", "k nvarchar(9) COLLATE Turkish_CI_AI PRIMARY KEY");
+        Replica replica = new Replica(rig, Databases.H2).start("tables=t&mode=net", "createTables=true");
+        replica.sync("INSERT INTO t VALUES (N'cafe'), (N'tea')");
+        replica.sync("UPDATE t SET k = N'café' WHERE k = N'cafe'");
+        replica.jdbc.update("UPDATE t SET k = 'TEA' WHERE k = 'tea'");
+        assertThat(replica.validate("&captureTimeout=0").toString())
+                .contains("0 missing, 1 extra, 1 differing", "extra {k=cafe}", "differing {k=tea} in k");
+
+        replica.app.send(RELOAD);
+        replica.sync();
+
+        assertThat(replica.rows("SELECT k FROM t")).containsExactly("café", "tea");
+    }
+
     private void gap(String... statements) {
         rig.captured(statements);
         rig.idle();

@@ -9,6 +9,9 @@ import io.cdcsql.testing.Databases;
 import io.cdcsql.testing.Feed;
 import io.cdcsql.testing.Rig;
 import java.util.List;
+import org.apache.camel.CamelContext;
+import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.impl.DefaultCamelContext;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -111,6 +114,21 @@ class SinkRefusalTest {
         Replica replica = new Replica(rig, Databases.SQL_SERVER, "CREATE TABLE t (k varchar(9) PRIMARY KEY)");
 
         assertThat(refusal(replica, "tables=t", "")).hasMessageContaining("two rows could become one");
+    }
+
+    @Test
+    void aKeyThatCouldNotBeFoundAgainIsRefusedAsAContextStarts() throws Exception {
+        rig.table("t", "k varchar(36) PRIMARY KEY");
+        CamelContext context = rig.closeLater(new DefaultCamelContext());
+        context.getRegistry().bind("erp", rig.source());
+        context.getRegistry()
+                .bind("dw", new Replica(rig, Databases.H2, "CREATE TABLE t (k uuid PRIMARY KEY)").dataSource);
+        RouteBuilder.addRoutes(context, routes -> {
+            routes.from(Replica.source("tables=t")).to("direct:later");
+            routes.from("direct:later").to("cdcsql-sink:dw");
+        });
+
+        assertThatThrownBy(context::start).hasStackTraceContaining("varchar key could not be found again");
     }
 
     @Test

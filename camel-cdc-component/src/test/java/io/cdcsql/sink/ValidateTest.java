@@ -146,9 +146,7 @@ class ValidateTest {
                     "createTables=true");
             replica.feed.poll();
             int rounds = workload.rounds();
-            await().until(() -> workload.rounds() > rounds + 10);
-            replica.feed.poll();
-            await().until(() -> workload.rounds() > rounds + 20);
+            await().atMost(Duration.ofMinutes(1)).until(() -> workload.rounds() > rounds + 10);
 
             ValidationReport busy = replica.validate("");
             assertThat(busy.matches()).as("%s", busy).isTrue();

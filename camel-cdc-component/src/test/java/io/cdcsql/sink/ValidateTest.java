@@ -3,6 +3,7 @@ package io.cdcsql.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.cdcsql.model.Change;
 import io.cdcsql.sink.ValidationReport.Difference;
 import io.cdcsql.sink.ValidationReport.Fault;
 import io.cdcsql.sink.ValidationReport.TableResult;
@@ -138,13 +139,17 @@ class ValidateTest {
     @CsvSource({"POSTGRESQL, all", "H2, netWithMerge", "SQL_SERVER, net"})
     void adventureWorksReplicatesUnderConcurrentWrites(Databases product, String mode) throws IOException {
         AdventureWorks.install(rig);
-        rig.server().resumeCapture();
         Replica replica = new Replica(rig, product);
         try (AdventureWorks.Workload workload = new AdventureWorks.Workload(rig.source(), 2)) {
             replica.start(
                     "tables=Production.*,Sales.*&batchSize=5000&stateDataSource=#dw&transacted=true&mode=" + mode,
                     "createTables=true");
-            replica.feed.poll();
+            // With capture running, a poll would go on for as long as the writers do.
+            replica.sync();
+            int duringLoad = workload.rounds();
+            await().atMost(Duration.ofMinutes(1)).until(() -> workload.rounds() > duringLoad + 5);
+            assertThat(replica.sync()).isNotEmpty().noneMatch(Change::isInitialLoad);
+            rig.server().resumeCapture();
             int rounds = workload.rounds();
             await().atMost(Duration.ofMinutes(1)).until(() -> workload.rounds() > rounds + 10);
 

@@ -144,7 +144,6 @@ class ValidateTest {
             replica.start(
                     "tables=Production.*,Sales.*&batchSize=5000&stateDataSource=#dw&transacted=true&mode=" + mode,
                     "createTables=true");
-            // With capture running, a poll would go on for as long as the writers do.
             replica.sync();
             int duringLoad = workload.rounds();
             await().atMost(Duration.ofMinutes(1)).until(() -> workload.rounds() > duringLoad + 5);

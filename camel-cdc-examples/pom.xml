@@ -20,6 +20,7 @@
 
   <modules>
     <module>demo</module>
+    <module>replicator</module>
   </modules>
 
   <!-- These download or run too much for every build. -->

@@ -3,7 +3,6 @@ package io.cdcsql.demo;
 import io.cdcsql.camel.CdcSqlComponent;
 import io.cdcsql.camel.CdcSqlEvent;
 import io.cdcsql.flow.Status;
-import io.cdcsql.flow.Summary;
 import io.cdcsql.model.CdcException;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,28 +17,27 @@ import org.apache.camel.Message;
 import org.apache.camel.ProducerTemplate;
 import org.apache.camel.RuntimeCamelException;
 import org.apache.camel.main.Main;
-import org.apache.camel.main.MainConfigurationProperties;
 import org.apache.camel.spi.CamelEvent;
 import org.apache.camel.support.SimpleEventNotifierSupport;
 
 /** A running camel-main application, with the source bound as {@code erp} and the destination as {@code dw}. */
 public final class Application implements AutoCloseable {
     private final Main main = new Main();
-    private final BlockingQueue<Summary> completed = new LinkedBlockingQueue<>();
+    private final BlockingQueue<CdcSqlEvent> completed = new LinkedBlockingQueue<>();
     private final ProducerTemplate template;
 
-    public Application(DataSource source, DataSource destination, Consumer<MainConfigurationProperties> routes) {
+    public Application(DataSource source, DataSource destination, Consumer<Main> routes) {
         main.bind("erp", source);
         main.bind("dw", destination);
         main.bind("summaries", new SimpleEventNotifierSupport() {
             @Override
             public void notify(CamelEvent event) {
                 if (event instanceof CdcSqlEvent loadOrRange) {
-                    completed.add(loadOrRange.getSource());
+                    completed.add(loadOrRange);
                 }
             }
         });
-        routes.accept(main.configure());
+        routes.accept(main);
         main.start();
         template = main.getCamelContext().createProducerTemplate();
     }
@@ -55,8 +53,8 @@ public final class Application implements AutoCloseable {
     }
 
     /** The loads and ranges that have completed since the last call. */
-    public List<Summary> takeCompleted() {
-        List<Summary> taken = new ArrayList<>();
+    public List<CdcSqlEvent> takeCompleted() {
+        List<CdcSqlEvent> taken = new ArrayList<>();
         completed.drainTo(taken);
         return taken;
     }

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import org.apache.camel.main.MainConfigurationProperties;
+import org.apache.camel.main.Main;
 
 /**
  * Loads four product categories, changes three, and restarts. Each step prints both tables and checks them.
@@ -20,9 +20,7 @@ import org.apache.camel.main.MainConfigurationProperties;
  * @param catchUp returns once they have applied all that is captured
  */
 record CategoryExample(
-        Consumer<MainConfigurationProperties> routes,
-        BiConsumer<Scratch, Application> load,
-        BiConsumer<Scratch, Application> catchUp)
+        Consumer<Main> routes, BiConsumer<Scratch, Application> load, BiConsumer<Scratch, Application> catchUp)
         implements Example {
     private static final String SOURCE = "dbo.ProductCategory";
     private static final String DESTINATION = "dbo.DimProductCategory";
@@ -33,14 +31,14 @@ record CategoryExample(
             List.of("1 Bikes and E-Bikes F", "2 Components F", "3 Clothing F", "4 Accessories T", "5 New Category F");
 
     /** For a consumer, which needs only to be waited for. */
-    static Example continuous(Consumer<MainConfigurationProperties> routes) {
+    static Example continuous(Consumer<Main> routes) {
         BiConsumer<Scratch, Application> wait =
                 (source, application) -> source.await("the route to catch up", application::isCaughtUp);
         return new CategoryExample(routes, wait, wait);
     }
 
     /** For a pair of jobs, which this runs as a scheduler would. */
-    static Example jobs(Consumer<MainConfigurationProperties> routes) {
+    static Example jobs(Consumer<Main> routes) {
         return new CategoryExample(
                 routes,
                 (source, application) -> application.request("direct:initial-load"),
@@ -101,7 +99,7 @@ record CategoryExample(
 
         Map<Operation, Long> applied() {
             application.takeCompleted().stream()
-                    .flatMap(summary -> summary.counts().values().stream())
+                    .flatMap(event -> event.getSource().counts().values().stream())
                     .forEach(table -> table.forEach((operation, rows) -> applied.merge(operation, rows, Long::sum)));
             return applied;
         }

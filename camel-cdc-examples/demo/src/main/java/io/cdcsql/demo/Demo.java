@@ -1,5 +1,6 @@
 package io.cdcsql.demo;
 
+import io.cdcsql.demo.replica.ReplicaExample;
 import io.cdcsql.model.CdcException;
 import io.cdcsql.test.CdcSimulator;
 import java.io.PrintStream;
@@ -57,13 +58,15 @@ public final class Demo {
 
     private static Example named(String name) {
         return switch (name.strip().toLowerCase(Locale.ROOT)) {
-            case "categories" -> CategoryExample.continuous(main -> main.addRoutesBuilder(new CategoryRoute()));
-            case "ssis" -> CategoryExample.jobs(main -> main.addRoutesBuilder(new SsisRoutes()));
+            case "categories" ->
+                CategoryExample.continuous(main -> main.configure().addRoutesBuilder(new CategoryRoute()));
+            case "ssis" -> CategoryExample.jobs(main -> main.configure().addRoutesBuilder(new SsisRoutes()));
             case "ssis-yaml" ->
-                CategoryExample.jobs(main -> main.setRoutesIncludePattern("classpath:routes/ssis.yaml"));
+                CategoryExample.jobs(main -> main.configure().setRoutesIncludePattern("classpath:routes/ssis.yaml"));
+            case "replica" -> ReplicaExample.standard();
             default ->
                 throw new DemoFailure(
-                        "There is no example '" + name + "'. Choose from categories, ssis and ssis-yaml.");
+                        "There is no example '" + name + "'. Choose from categories, ssis, ssis-yaml and replica.");
         };
     }
 }

@@ -41,7 +41,7 @@ class DemoTest {
 
     @Test
     void failsWhenARouteLeavesTheDestinationWrong() {
-        Example idle = CategoryExample.continuous(main -> main.addRoutesBuilder(new RouteBuilder() {
+        Example idle = CategoryExample.continuous(main -> main.configure().addRoutesBuilder(new RouteBuilder() {
             @Override
             public void configure() {
                 from("cdcsql:catalog?dataSource=#erp&tables=dbo.ProductCategory&initialDelay=0&delay=20")

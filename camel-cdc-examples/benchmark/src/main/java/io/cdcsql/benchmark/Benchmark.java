@@ -56,7 +56,7 @@ public final class Benchmark {
                     - Server: %s.
                     - Machine: %d cores (%s), %.0f GiB, %s. Load average before the run: %.1f.
                     - Contenders: %s %s with `%s`%s.
-                    - Medians of %d alternating runs, each in a new JVM and checked against the server's rows.
+                    - Figures: medians of alternating runs (%d a contender), each in a new JVM and checked against the server's rows.
                     """,
                     server.description(),
                     system.getAvailableProcessors(),

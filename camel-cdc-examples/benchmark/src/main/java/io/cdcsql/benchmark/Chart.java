@@ -7,7 +7,7 @@ import java.util.function.ToDoubleFunction;
 
 /** Bars for rate and CPU, side by side. It brings its own background, so it reads the same on any page. */
 final class Chart {
-    private static final int WIDTH = 840;
+    private static final int WIDTH = 870;
     private static final int MARGIN = 20;
     private static final int ROW = 26;
     private static final int LONGEST_BAR = 230;
@@ -15,8 +15,8 @@ final class Chart {
     private record Panel(String title, int left, String valueFormat, ToDoubleFunction<Result> figure) {}
 
     private static final Panel[] PANELS = {
-        new Panel("Changes a second (more is better)", 215, "%,.0f", Result::rowsPerSecond),
-        new Panel("Client CPU a change (less is better)", 530, "%.1f µs", Result::cpuMicros)
+        new Panel("Changes a second (more is better)", 225, "%,.0f", Result::rowsPerSecond),
+        new Panel("Client CPU a change (less is better)", 550, "%.1f µs", Result::cpuMicros)
     };
 
     private final StringBuilder shapes = new StringBuilder();

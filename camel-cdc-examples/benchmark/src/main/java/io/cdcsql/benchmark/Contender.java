@@ -34,8 +34,8 @@ enum Contender {
         }
     }
 
-    /** Debezium would take most of the benchmark's time if it read everything twice. */
+    /** Debezium would take most of the benchmark's time if each of its passes read everything. */
     int warmUpRows(int rows) {
-        return this == DEBEZIUM ? rows / 4 : rows;
+        return this == DEBEZIUM ? rows / 8 : rows;
     }
 }

@@ -3,7 +3,7 @@ package io.cdcsql.benchmark;
 import io.cdcsql.test.CdcSimulator;
 
 /**
- * What the simulator lacks for Debezium: the procedures behind JDBC's metadata calls, here for {@code dbo.orders1} alone.
+ * What the simulator lacks for Debezium: chiefly the procedures behind JDBC's metadata calls, here for {@code dbo.orders1} alone.
  * Debezium's queries for changes run as it sends them.
  */
 final class DebeziumAnswers {
@@ -36,5 +36,7 @@ final class DebeziumAnswers {
         simulator.answer("sp_tables", TABLES);
         simulator.answer("sp_pkeys", PRIMARY_KEY);
         simulator.answer("sp_columns", COLUMNS);
+        // Asked now and then, to end a transaction's metadata, which is switched off.
+        simulator.answer("start_lsn from sys.dm_cdc_log_scan_sessions", "SELECT N'' AS start_lsn WHERE 1 = 0");
     }
 }

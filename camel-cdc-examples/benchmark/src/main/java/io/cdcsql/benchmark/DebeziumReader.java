@@ -39,7 +39,8 @@ final class DebeziumReader {
             "data.query.mode", "direct",
             "tombstones.on.delete", "false",
             "include.schema.changes", "false",
-            "extended.headers.enabled", "false");
+            "extended.headers.enabled", "false",
+            "statistics.metrics.enabled", "false");
 
     /** Debezium has no option to begin in the past, so it is given the offset of an earlier run. */
     public static final class StartingOffset extends MemoryOffsetBackingStore {

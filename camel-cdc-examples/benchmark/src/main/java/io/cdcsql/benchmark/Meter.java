@@ -36,11 +36,15 @@ final class Meter {
     }
 
     private final int wanted;
+    /** The rows before the clocks start. A list is read, and in a sink written, before its first row arrives. */
+    private final int leadIn;
+
     private final boolean weighsHeap;
     private final long begun = System.nanoTime();
     private final Checksum checksum = new Checksum();
     private final CompletableFuture<Clocks> last = new CompletableFuture<>();
-    private @Nullable Clocks first;
+    private @Nullable Clocks start;
+    private long firstRow;
     private int count;
     private int nextMark = 1;
     private long liveHeap;
@@ -48,6 +52,7 @@ final class Meter {
     /** Weighing the heap takes a full collection at each tenth of the rows, which spoils the pass's times. */
     Meter(int wanted, boolean weighsHeap) {
         this.wanted = wanted;
+        this.leadIn = Math.min(Contender.BATCH, wanted / 2);
         this.weighsHeap = weighsHeap;
     }
 
@@ -66,7 +71,9 @@ final class Meter {
             return;
         }
         if (count == 1) {
-            first = Clocks.now();
+            firstRow = System.nanoTime();
+        } else if (count == leadIn) {
+            start = Clocks.now();
         }
         if (weighsHeap) {
             System.gc();
@@ -74,7 +81,7 @@ final class Meter {
                     liveHeap,
                     ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
         }
-        nextMark = Math.min(wanted, count + wanted / MARKS);
+        nextMark = count < leadIn ? leadIn : Math.min(wanted, count + wanted / MARKS);
     }
 
     void fail(Throwable cause) {
@@ -109,10 +116,18 @@ final class Meter {
     }
 
     long nanosToFirstRow() {
-        return requireNonNull(first).wall() - begun;
+        return firstRow - begun;
     }
 
-    Clocks firstToLastRow() {
-        return requireNonNull(last.getNow(null), "The rows ended early").since(requireNonNull(first));
+    long nanosToLastRow() {
+        return last.join().wall() - begun;
+    }
+
+    int timedRows() {
+        return wanted - leadIn;
+    }
+
+    Clocks spentOnTimedRows() {
+        return last.join().since(requireNonNull(start));
     }
 }

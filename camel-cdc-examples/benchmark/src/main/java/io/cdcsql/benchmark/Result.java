@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.function.ToDoubleFunction;
 
 /**
- * What one JVM measured, or the medians of several. Rates and CPU are from the first row to the last of the warm pass.
+ * What one JVM measured, or the medians of several. Rates and CPU are of the warm pass, past its first list.
  *
  * @param cpuMicros a row, of all the contender's threads
  * @param serverCpuMicros a row, of the simulator's process

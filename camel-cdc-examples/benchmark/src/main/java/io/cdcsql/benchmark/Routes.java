@@ -33,7 +33,7 @@ final class Routes implements AutoCloseable {
     static void inLists(Workload workload, String options, Meter meter) throws Exception {
         try (Routes routes = new Routes(workload.url())) {
             routes.start(fromBeginning(workload, options) + IN_LISTS, route -> route.process(lists(meter)));
-            meter.awaitFull();
+            routes.finish(meter);
         }
     }
 
@@ -48,7 +48,7 @@ final class Routes implements AutoCloseable {
                             .process(branch(4, meter))
                             .when(isDelete())
                             .process(branch(1, meter)));
-            meter.awaitFull();
+            routes.finish(meter);
         }
     }
 
@@ -59,7 +59,7 @@ final class Routes implements AutoCloseable {
             routes.start(
                     fromBeginning(workload, options) + IN_LISTS,
                     route -> route.to("cdcsql-sink:destination").process(lists(meter)));
-            meter.awaitFull();
+            routes.finish(meter);
         }
     }
 
@@ -76,7 +76,19 @@ final class Routes implements AutoCloseable {
 
     /** In milliseconds. */
     long pollInterval() {
-        return ((ScheduledPollConsumer) context.getRoutes().get(0).getConsumer()).getDelay();
+        return consumer().getDelay();
+    }
+
+    private ScheduledPollConsumer consumer() {
+        return (ScheduledPollConsumer) context.getRoutes().get(0).getConsumer();
+    }
+
+    /** Lets the last poll end too, since a stop that finds it running sleeps for a second. */
+    private void finish(Meter meter) throws Exception {
+        meter.awaitFull();
+        for (int waits = 0; waits < 100 && consumer().isPolling(); waits++) {
+            Thread.sleep(10);
+        }
     }
 
     /** Without the second that Camel waits before a first poll, which would flatter the ratios of growth. */

@@ -29,7 +29,7 @@ final class Scaling {
         }
         report.table(
                 "Growth, in lists",
-                List.of("Tables", "Changes", "Start to last row, s", "Rows/s from the first", "Live heap, MiB"),
+                List.of("Tables", "Changes", "Start to last row, s", "Rows/s once started", "Live heap, MiB"),
                 workloads.stream()
                         .map(workload -> row(workload, results.get(workloads.indexOf(workload))))
                         .toList());

@@ -38,9 +38,9 @@ record Trial(Contender contender, Workload workload, Expected expected, Settings
     @Override
     public Result run() throws Exception {
         int warmUpRows = contender.warmUpRows(workload.rows());
-        Instant warm = Instant.now().plusSeconds(settings.warmUp());
         Meter cold = pass(warmUpRows, true);
-        while (Instant.now().isBefore(warm.plusNanos(cold.nanosToFirstRow()))) {
+        Instant warm = Instant.now().plusSeconds(settings.warmUp());
+        while (Instant.now().isBefore(warm)) {
             pass(warmUpRows, false);
         }
 
@@ -54,13 +54,13 @@ record Trial(Contender contender, Workload workload, Expected expected, Settings
                 heap.stream().mapToLong(pool -> pool.getPeakUsage().getUsed()).sum();
         check(measured);
 
-        Meter.Clocks spent = measured.firstToLastRow();
+        Meter.Clocks spent = measured.spentOnTimedRows();
         return new Result(
-                workload.rows() * 1e9 / spent.wall(),
-                spent.cpu() / 1e3 / workload.rows(),
-                spent.serverCpu() / 1e3 / workload.rows(),
+                measured.timedRows() * 1e9 / spent.wall(),
+                spent.cpu() / 1e3 / measured.timedRows(),
+                spent.serverCpu() / 1e3 / measured.timedRows(),
                 (double) spent.compiler() / spent.wall(),
-                (measured.nanosToFirstRow() + spent.wall()) / 1e9,
+                measured.nanosToLastRow() / 1e9,
                 cold.nanosToFirstRow() / 1e9,
                 cold.liveHeap() / MIB,
                 usedHeap / MIB);

@@ -36,12 +36,13 @@ class CamelKDeploymentTest extends DeploymentContract {
         second.eventually(() -> assertThat(second.probe(READINESS)).isEqualTo(UP));
         erp.order("bellows");
         first.awaitLog("item=bellows");
+        assertThat(second.log()).doesNotContain("bellows");
 
         first.stop();
         erp.order("crucible");
 
         second.awaitLog("item=crucible");
-        assertThat(second.log()).doesNotContain(Erp.FIRST_ITEM, "bellows");
+        assertThat(second.log()).doesNotContain(Erp.FIRST_ITEM);
     }
 
     @Test

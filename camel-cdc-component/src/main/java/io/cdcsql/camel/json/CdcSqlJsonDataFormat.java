@@ -3,10 +3,9 @@ package io.cdcsql.camel.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.cdcsql.camel.CdcSqlConstants;
+import io.cdcsql.camel.ChangeHeaders;
 import io.cdcsql.model.CdcException;
 import io.cdcsql.model.Change;
-import io.cdcsql.model.Position;
-import io.cdcsql.model.RowError;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -70,29 +69,12 @@ public final class CdcSqlJsonDataFormat extends ServiceSupport implements DataFo
 
     private static Change read(Exchange exchange, String text) {
         Change change = ChangeReader.read(text);
-        describe(exchange.getMessage(), change);
-        return change;
-    }
-
-    private static void describe(Message message, Change change) {
+        Message message = exchange.getMessage();
         // A broker may have passed the publisher's headers on, as bytes.
         message.removeHeaders("__$*");
-        message.setHeader(CdcSqlConstants.OPERATION, change.operation().code());
-        message.setHeader(CdcSqlConstants.TABLE, change.table().qualified());
-        message.setHeader(CdcSqlConstants.REPROCESSING, change.isReprocessing());
-        message.setHeader(CdcSqlConstants.INITIAL_PROCESSING, change.isInitialProcessing());
-        message.setHeader(CdcSqlConstants.INITIAL_LOAD, change.isInitialLoad());
-        Position position = change.position();
-        if (position != null) {
-            message.setHeader(CdcSqlConstants.START_LSN, position.lsn().toString());
-            message.setHeader(CdcSqlConstants.SEQVAL, position.seqval().toString());
-            message.setHeader(CdcSqlConstants.POSITION, position.toString());
-            message.setHeader(CdcSqlConstants.COMMIT_TIME, change.commitTime());
-        }
-        RowError error = change.error();
-        if (error != null) {
-            message.setHeader(CdcSqlConstants.ERROR_CODE, RowError.CODE);
-            message.setHeader(CdcSqlConstants.ERROR_COLUMN, error.column());
-        }
+        ChangeHeaders.put(message.getHeaders(), change);
+        // The rebuilt mask counts the delivered columns, where the header counts the captured ones.
+        message.removeHeader(CdcSqlConstants.UPDATE_MASK);
+        return change;
     }
 }

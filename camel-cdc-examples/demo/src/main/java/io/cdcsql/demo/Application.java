@@ -65,13 +65,7 @@ public final class Application implements AutoCloseable {
         return context.getComponent("cdcsql", CdcSqlComponent.class).consumers().stream()
                 .map(consumer -> consumer.status())
                 .flatMap(Optional::stream)
-                .anyMatch(Application::isCaughtUp);
-    }
-
-    private static boolean isCaughtUp(Status status) {
-        return status.loads().isEmpty()
-                && status.position() != null
-                && !status.newestCaptured().isAfter(status.position());
+                .anyMatch(Status::isCaughtUp);
     }
 
     @Override

@@ -134,6 +134,8 @@ class RecipesTest {
     void theScheduledJobAppliesWhatHappenedSinceTheLoad() throws Exception {
         start(new SsisRoutes());
         camel.createProducerTemplate().sendBody("direct:initial-load", null);
+        erp.execute("UPDATE dbo.ProductCategory SET Name = N'Parts' WHERE ProductCategoryID = 2");
+        erp.execute("UPDATE dbo.ProductCategory SET Name = N'Components' WHERE ProductCategoryID = 2");
         erp.execute(CHANGES);
         server.capture();
 

@@ -82,9 +82,9 @@ public final class CdcSqlComponent extends HealthCheckComponent {
         return pools;
     }
 
-    Completions newCompletions() {
-        queueWatcher.watchIfQueuesAreUsed(getCamelContext());
-        return new Completions();
+    /** Says whether the context has any. */
+    boolean watchQueues() {
+        return queueWatcher.watchIfQueuesAreUsed(getCamelContext());
     }
 
     @Override

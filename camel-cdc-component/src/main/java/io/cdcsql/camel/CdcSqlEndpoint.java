@@ -102,10 +102,10 @@ public class CdcSqlEndpoint extends ScheduledPollEndpoint {
             label = "consumer")
     private boolean transacted;
 
-    @UriParam(description = "The most source transactions in one range.", defaultValue = "10000", label = "consumer")
-    private int maxTransactions = 10_000;
+    @UriParam(description = "The most source transactions in one range.", defaultValue = "25000", label = "consumer")
+    private int maxTransactions = 25_000;
 
-    @UriParam(description = "The most rows in one read. Pages are also bounded in bytes.", defaultValue = "5000")
+    @UriParam(description = "The most rows in one read. Pages are also bounded in bytes.", defaultValue = "10000")
     private int pageSize = Selection.DEFAULT_PAGE_SIZE;
 
     @UriParam(description = "The largest value that is read, as the server stores it.", defaultValue = "64MiB")

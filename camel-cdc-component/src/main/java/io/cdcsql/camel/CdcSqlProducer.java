@@ -1,5 +1,6 @@
 package io.cdcsql.camel;
 
+import io.cdcsql.flow.Bracket;
 import io.cdcsql.model.Changes;
 import io.cdcsql.source.Selection;
 import org.apache.camel.Exchange;
@@ -27,10 +28,13 @@ final class CdcSqlProducer extends DefaultProducer {
     public void process(Exchange exchange) {
         String name = endpoint.getName();
         ExchangeBracket bracket = ExchangeBracket.of(exchange, name).orElseGet(() -> {
-            String given = exchange.getMessage().getHeader(CdcSqlConstants.STATE, String.class);
-            return ExchangeBracket.attach(exchange, name, connections.group().openBracket(given));
+            // Taken away for now: if this fails and the route goes on, the header alone must not get the range marked.
+            String given = (String) exchange.getMessage().removeHeader(CdcSqlConstants.STATE);
+            Bracket open = connections.group().openBracket(given);
+            exchange.getMessage().setHeader(CdcSqlConstants.STATE, open.stored().text());
+            return ExchangeBracket.attach(exchange, name, open);
         });
-        Changes changes = bracket.bracket().read(selection, Options.identifier(endpoint.getSnapshotDatabase()));
+        Changes changes = bracket.read(this, selection, Options.identifier(endpoint.getSnapshotDatabase()));
         MessageIterator messages = new MessageIterator(exchange, bracket, changes, packaging, redirect);
         bracket.add(messages);
         exchange.getExchangeExtension().addOnCompletion(new SynchronizationAdapter() {

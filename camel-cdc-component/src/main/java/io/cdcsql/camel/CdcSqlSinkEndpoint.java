@@ -53,7 +53,7 @@ public class CdcSqlSinkEndpoint extends DefaultEndpoint {
 
     @UriParam(
             description =
-                    "As table.<source table>: the destination table, as table or schema.table; table.Sales.*=sales.* maps a schema. By default the same name, in the default schema.",
+                    "For the source table named after the dot, the destination table, as table or schema.table. With an asterisk for both tables it maps a schema. By default the same name, in the default schema.",
             prefix = "table.",
             multiValue = true)
     private Map<String, Object> table = Map.of();
@@ -99,7 +99,8 @@ public class CdcSqlSinkEndpoint extends DefaultEndpoint {
     private @Nullable String tables;
 
     @UriParam(
-            description = "For validate, where the group has no route in this context: its columns.<table> options.",
+            description =
+                    "For validate, where the group has no route in this context: the columns that it delivers of the table named after the dot.",
             prefix = "columns.",
             multiValue = true,
             label = "validate")

@@ -33,8 +33,10 @@ final class Delivery {
     private final Packaging packaging;
     private final Redirect redirect;
     private final Work work;
-    private final Completions completions;
+    private final Completions completions = new Completions();
+    private final boolean queuesWatched;
     private int exchanges;
+    private int lastQueued;
 
     Delivery(CdcSqlConsumer consumer, Packaging packaging, Redirect redirect, Work work) {
         this.consumer = consumer;
@@ -42,7 +44,7 @@ final class Delivery {
         this.redirect = redirect;
         this.work = work;
         this.component = CdcSqlComponent.of(consumer.getEndpoint().getCamelContext());
-        this.completions = component.newCompletions();
+        this.queuesWatched = component.watchQueues();
     }
 
     int exchanges() {
@@ -107,24 +109,34 @@ final class Delivery {
             }
         } finally {
             // Also after a failure, or the retry would race with what is still queued.
-            completions.awaitFewerQueuedThan(1, consumer::maySend);
+            completions.awaitFewerQueuedThan(1, this::keepWaiting);
         }
         awaitFewerQueuedThan(1);
         throwIfFailed();
-        component.announce(consumer.getRouteId(), work.replaced());
+        consumer.vitals().unhurried(() -> component.announce(consumer.getRouteId(), work.replaced()));
     }
 
     private void awaitFewerQueuedThan(long limit) {
-        if (!completions.awaitFewerQueuedThan(limit, consumer::maySend)) {
+        if (!completions.awaitFewerQueuedThan(limit, this::keepWaiting)) {
             throw new Interrupted();
         }
+    }
+
+    private boolean keepWaiting() {
+        if (completions.queued() != lastQueued) {
+            lastQueued = completions.queued();
+            consumer.vitals().progressed();
+        }
+        return consumer.maySend();
     }
 
     private void send(List<Change> batch, boolean transacted) {
         Exchange exchange = consumer.createExchange(false);
         try {
             exchange.setIn(packaging.fill(new ChangeMessage(exchange.getContext()), batch));
-            exchange.setProperty(Completions.PROPERTY, completions);
+            if (queuesWatched) {
+                exchange.setProperty(Completions.PROPERTY, completions);
+            }
             // Without the mark, sql:...?batch=true would commit the shared connection itself.
             exchange.getExchangeExtension().setTransacted(transacted);
             try {

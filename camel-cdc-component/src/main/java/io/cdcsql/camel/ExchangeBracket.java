@@ -2,11 +2,15 @@ package io.cdcsql.camel;
 
 import io.cdcsql.flow.Bracket;
 import io.cdcsql.model.CdcException;
+import io.cdcsql.model.Changes;
 import io.cdcsql.model.Names;
+import io.cdcsql.source.Selection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.Exchange;
@@ -20,19 +24,19 @@ final class ExchangeBracket {
 
     private final String name;
     private final Bracket bracket;
-    private final Completions completions;
+    private final Completions completions = new Completions();
+    private final Map<Object, RuntimeException> failedReaders = new ConcurrentHashMap<>();
     private final List<MessageIterator> iterators = new CopyOnWriteArrayList<>();
     private final AtomicInteger runningParts = new AtomicInteger();
 
-    private ExchangeBracket(String name, Bracket bracket, Completions completions) {
+    private ExchangeBracket(String name, Bracket bracket) {
         this.name = name;
         this.bracket = bracket;
-        this.completions = completions;
     }
 
     static ExchangeBracket attach(Exchange exchange, String name, Bracket bracket) {
-        ExchangeBracket attached = new ExchangeBracket(
-                name, bracket, CdcSqlComponent.of(exchange.getContext()).newCompletions());
+        CdcSqlComponent.of(exchange.getContext()).watchQueues();
+        ExchangeBracket attached = new ExchangeBracket(name, bracket);
         exchange.setProperty(property(name), attached);
         return attached;
     }
@@ -49,8 +53,16 @@ final class ExchangeBracket {
         return PROPERTY_PREFIX + name.toLowerCase(Locale.ROOT);
     }
 
-    Bracket bracket() {
-        return bracket;
+    /** A step that fails has delivered nothing, even if the route handles its exception; only a redelivery makes up for it. */
+    Changes read(Object step, Selection selection, @Nullable String snapshotDatabase) {
+        try {
+            Changes changes = bracket.read(selection, snapshotDatabase);
+            failedReaders.remove(step);
+            return changes;
+        } catch (RuntimeException e) {
+            failedReaders.put(step, e);
+            throw e;
+        }
     }
 
     Completions completions() {
@@ -98,6 +110,11 @@ final class ExchangeBracket {
             throw refusal(
                     "a part of the split failed. Fix the cause, or handle the exception inside the split to get past the row",
                     completions.failure());
+        }
+        if (!failedReaders.isEmpty()) {
+            throw refusal(
+                    "a cdcsql step failed before it delivered anything. Fix the cause",
+                    failedReaders.values().iterator().next());
         }
         if (!iterators.stream().allMatch(MessageIterator::isFinished)) {
             throw refusal(

@@ -38,10 +38,8 @@ final class GroupHealthCheck implements HealthCheck {
         if (trouble.isEmpty() && kind == Kind.READINESS) {
             Exception failure = vitals.failure();
             if (failure != null) {
-                return result.down()
-                        .message(failure.getMessage())
-                        .error(failure)
-                        .build();
+                // Without the exception: its cause can be the route's, and quote a row.
+                return result.down().message(failure.getMessage()).build();
             }
             trouble = vitals.hasPolled()
                     ? status.flatMap(known -> known.captureStall(consumer.maxCaptureDelay()))

@@ -24,13 +24,14 @@ final class QueueWatcher extends EventNotifierSupport {
     }
 
     /** Events cost every exchange of the context a little, so an application without queues is spared them. */
-    synchronized void watchIfQueuesAreUsed(CamelContext context) {
-        if (!context.getManagementStrategy().getEventNotifiers().contains(this)
-                && QUEUES.stream().anyMatch(scheme -> context.hasComponent(scheme) != null)) {
+    synchronized boolean watchIfQueuesAreUsed(CamelContext context) {
+        boolean used = QUEUES.stream().anyMatch(scheme -> context.hasComponent(scheme) != null);
+        if (used && !context.getManagementStrategy().getEventNotifiers().contains(this)) {
             setCamelContext(context);
             start();
             context.getManagementStrategy().addEventNotifier(this);
         }
+        return used;
     }
 
     @Override

@@ -35,6 +35,17 @@ final class Vitals {
         polledOnce |= polling;
     }
 
+    /** Runs work that takes as long as a table is large and sends no exchange. Each of its statements has a time-out. */
+    void unhurried(Runnable work) {
+        polling = false;
+        try {
+            work.run();
+        } finally {
+            progressNanos = System.nanoTime();
+            polling = true;
+        }
+    }
+
     void succeeded() {
         progressed();
         failure = null;

@@ -14,9 +14,12 @@ import io.cdcsql.state.Member;
 import io.cdcsql.state.Phase;
 import io.cdcsql.state.Stored;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -32,9 +35,9 @@ public final class Bracket {
     private final Group group;
     private final boolean repeat;
     private final Tally tally = new Tally();
-    private final Set<TableName> read = new HashSet<>();
-    private final Set<TableName> loaded = new HashSet<>();
-
+    private final Set<Selection> selections = new HashSet<>();
+    private final Map<TableName, List<String>> columns = new HashMap<>();
+    private final Map<TableName, Load> loads = new HashMap<>();
     private final List<Replaced> replaced = new ArrayList<>();
     private Stored stored;
 
@@ -61,31 +64,37 @@ public final class Bracket {
         Membership.requireNoneVanished(stored.state().roster(), selection, catalog);
         List<GroupTable> tables = selection.resolve(catalog);
         selection.warnings(catalog, tables).forEach(LoggerFactory.getLogger(Bracket.class)::warn);
-        // Stored before any row goes out: a load that fails must keep its start.
-        stored = group.saveIfChanged(stored, Membership.admit(stored.state(), tables, watermark, !repeat));
-        GroupState state = stored.state();
-        boolean again = repeat || tables.stream().map(GroupTable::name).anyMatch(read::contains);
+        GroupState state = Membership.admit(stored.state(), tables, watermark, !repeat);
+        boolean again = !selections.add(selection) || repeat;
 
         List<Changes> parts = new ArrayList<>();
         if (!loading) {
             parts.add(RangeReader.open(group.source, state, tables, selection.mode(), again));
         }
+        Map<TableName, Member> begun = new HashMap<>();
         for (GroupTable table : tables) {
-            read.add(table.name());
+            View view = Membership.view(state, table);
+            columns.merge(
+                    table.name(),
+                    view.columnIds(),
+                    (some, more) -> Stream.concat(some.stream(), more.stream())
+                            .distinct()
+                            .toList());
             Member member = state.roster().member(table.name());
             Load due = member.load();
-            if (due != null && due.replaces()) {
-                View view = table.viewAfter(member.needsAfter(state.cdc().position()), member.instanceId());
-                replaced.add(new Replaced(group.name, group.source, view.schema()));
-            }
             if (loading || due != null) {
-                loaded.add(table.name());
                 // From the first row, since a job may empty its destination before it loads.
-                Load load = again || due == null ? Load.AGAIN : due.restarted();
+                Load first = loads.computeIfAbsent(table.name(), name -> due == null ? Load.AGAIN : due.restarted());
+                Load load = again ? first.begun(0) : first;
                 parts.add(Changes.lazily(() -> new TableLoad(group.source, state, table, load, snapshotDatabase)));
+                begun.put(table.name(), member.withLoad(first.begun(0)));
+                if (first.replaces()) {
+                    replaced.add(new Replaced(group.name, group.source, view.schema()));
+                }
             }
         }
-
+        // Before any row goes out: a load that fails must keep its start, and flag its rows the next time.
+        stored = group.saveIfChanged(stored, state.with(state.roster().with(begun)));
         return tally.counting(Changes.concat(parts.iterator()));
     }
 
@@ -95,23 +104,21 @@ public final class Bracket {
     }
 
     public synchronized Closed markInitialLoadEnd(Selection selection) {
-
         GroupState ended = group.starts.endLoad(settled(), selection);
         stored = group.save(stored, ended);
         return new Closed(stored, tally.ofLoad(group.name, ended.cdc().position()));
     }
 
     public synchronized Closed markProcessedRange() {
-
         GroupState closed = group.ranges.close(settled());
         LsnRange range = stored.state().cdc().range();
-        stored = group.save(stored, loaded.isEmpty() ? closed : group.starts.endLateLoad(closed, loaded));
+        stored = group.save(stored, loads.isEmpty() ? closed : group.starts.endLateLoad(closed, loads.keySet()));
         return new Closed(stored, tally.ofRange(group.name, range));
     }
 
     /** A table that no reader took has missed this run, and so has left the group. */
     private GroupState settled() {
         GroupState state = stored.state();
-        return read.isEmpty() ? state : state.with(state.roster().settledOn(read));
+        return columns.isEmpty() ? state : Membership.settle(state, columns);
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.cdcsql.model.Change;
 import io.cdcsql.model.Changes;
-import io.cdcsql.model.TableName;
 import io.cdcsql.source.Catalog;
 import io.cdcsql.source.GroupTable;
 import io.cdcsql.source.Selection;
@@ -39,7 +38,7 @@ public final class Follower {
             int maxTransactions,
             @Nullable Duration retention) {}
 
-    private record Resolved(Catalog catalog, List<GroupTable> tables, Set<TableName> names) {}
+    private record Resolved(Catalog catalog, List<GroupTable> tables) {}
 
     /**
      * A range that this follower has stored as open and not begun to deliver.
@@ -146,11 +145,15 @@ public final class Follower {
             Membership.requireNoneVanished(state.roster(), selection, catalog);
             List<GroupTable> tables = selection.resolve(catalog);
             selection.warnings(catalog, tables).stream().filter(warned::add).forEach(LOG::warn);
-            resolved = new Resolved(
-                    catalog, tables, tables.stream().map(GroupTable::name).collect(Collectors.toSet()));
+            resolved = new Resolved(catalog, tables);
         }
         GroupState admitted = Membership.admit(state, resolved.tables(), watermark, unseen);
-        return admitted.with(admitted.roster().settledOn(resolved.names()));
+        return Membership.settle(
+                admitted,
+                resolved.tables().stream()
+                        .collect(Collectors.toMap(
+                                GroupTable::name,
+                                table -> Membership.view(admitted, table).columnIds())));
     }
 
     private final class RangeWork implements Work {

@@ -1,6 +1,8 @@
 package io.cdcsql.flow;
 
+import io.cdcsql.model.Lsn;
 import io.cdcsql.model.Names;
+import io.cdcsql.model.SetupException;
 import io.cdcsql.model.StateException;
 import io.cdcsql.model.TablePattern;
 import io.cdcsql.source.Selection;
@@ -98,12 +100,27 @@ public final class Group {
     }
 
     Stored save(Stored expected, GroupState next) {
+        if (!store.keepsLedger()) {
+            requireNoFloor(next);
+        }
         boolean keepsTime = next.cdc().awaitsLoadEnd() && next.cdc().stampedAt().isPresent();
         return store.save(expected, keepsTime ? next : next.with(next.cdc().stamped(Instant.now())));
     }
 
     Stored saveIfChanged(Stored expected, GroupState next) {
         return next.equals(expected.state()) ? expected : save(expected, next);
+    }
+
+    private static void requireNoFloor(GroupState state) {
+        Lsn highest = state.roster().members().values().stream()
+                .map(member -> member.needsAfter(Lsn.ZERO))
+                .reduce(Lsn.ZERO, Lsn::max);
+        if (state.cdc().hasPosition() && highest.isAfter(state.cdc().position())) {
+            throw new SetupException(
+                    "The tables' changes begin at different LSNs, which a state string alone cannot hold. Use"
+                            + " automatic state persistence, or startFrom=" + highest
+                            + ", from which all of them have changes.");
+        }
     }
 
     private Stored readAsWriter() {

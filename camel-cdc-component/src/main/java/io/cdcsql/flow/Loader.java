@@ -109,7 +109,7 @@ final class Loader {
                     : with(
                             stored.state(),
                             run.table(),
-                            load.advancedTo(run.scan().lastKey(), rows));
+                            load.advancedTo(run.scan().bookmark(), rows));
             currentRevision = group.save(stored, next).revision();
             tally.add(pageTally);
             if (run.scan().hasEnded()) {

@@ -19,9 +19,14 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Keeps a group's roster in step with its options and the catalog: who joins, who needs a load, who has a gap. */
 final class Membership {
+    private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
+
     private Membership() {}
 
     /** Under a wildcard, a table that lost its capture instance would otherwise leave the group in silence. */
@@ -63,12 +68,41 @@ final class Membership {
             Member known = roster.members().get(table.name());
             Member member =
                     known != null && known.present() ? known : join(state, table, known != null, watermark, unseen);
-            member = follow(member, table, position, roster.keepsCopy());
+            member = follow(member, table, position, roster.keepsCopy() && roster.settled());
             if (!member.equals(known)) {
                 changed.put(table.name(), member);
             }
         }
         return state.with(roster.with(changed));
+    }
+
+    /** The view from which a member's next changes, and its load, are read. */
+    static View view(GroupState state, GroupTable table) {
+        Member member = state.roster().member(table.name());
+        return table.viewAfter(member.needsAfter(state.cdc().position()), member.instanceId());
+    }
+
+    /** The group has exactly these tables and columns now. Any other has left, and is missing changes from here on. */
+    static GroupState settle(GroupState state, Map<TableName, List<String>> columns) {
+        Roster roster = state.roster();
+        Map<TableName, Member> changed = new HashMap<>();
+        for (TableName table : roster.present()) {
+            Member member = roster.member(table);
+            List<String> read = columns.get(table);
+            if (read == null) {
+                LOG.warn(
+                        "{} was not read and has left its group. {}",
+                        table,
+                        roster.keepsCopy()
+                                ? "It is loaded again if it returns."
+                                : "Until it returns its changes are passed over; reload makes up for them.");
+                changed.put(table, Member.LEFT);
+            } else if (!read.equals(member.columns())) {
+                changed.put(table, member.reading(member.instanceId(), member.pinned(), read));
+            }
+        }
+        return state.with(
+                new Roster(roster.keepsCopy(), true, roster.with(changed).members()));
     }
 
     private static Member join(
@@ -94,7 +128,7 @@ final class Membership {
         return watermark.past().max(table.keptAfter());
     }
 
-    private static Member follow(Member member, GroupTable table, Lsn position, boolean keepsCopy) {
+    private static Member follow(Member member, GroupTable table, Lsn position, boolean loadsNewColumns) {
         Lsn after = member.needsAfter(position);
         View view = table.viewAfter(after, member.instanceId());
         boolean gainedColumns = !member.columns().isEmpty()
@@ -104,10 +138,15 @@ final class Membership {
         if (load != null
                 && (gainedColumns || member.instanceId() != view.instance().id())) {
             load = load.restarted();
-        } else if (gainedColumns && keepsCopy) {
+        } else if (gainedColumns && loadsNewColumns) {
             load = Load.AGAIN;
         }
-        return member.reading(view.instance().id(), table.pinned(), view.columnIds())
+        List<String> columns = gainedColumns || member.columns().isEmpty()
+                ? Stream.concat(member.columns().stream(), view.columnIds().stream())
+                        .distinct()
+                        .toList()
+                : member.columns();
+        return member.reading(view.instance().id(), table.pinned(), columns)
                 .withFloor(after.isAfter(position) ? after : null)
                 .withLoad(load);
     }

@@ -3,7 +3,6 @@ package io.cdcsql.flow;
 import static java.util.Objects.requireNonNull;
 
 import io.cdcsql.model.Changes;
-import io.cdcsql.model.Commit;
 import io.cdcsql.model.Lsn;
 import io.cdcsql.model.LsnRange;
 import io.cdcsql.model.Mode;
@@ -11,6 +10,7 @@ import io.cdcsql.model.Novelty;
 import io.cdcsql.model.TableName;
 import io.cdcsql.source.ChangeScan;
 import io.cdcsql.source.ChangeTables;
+import io.cdcsql.source.CommitTimes;
 import io.cdcsql.source.GroupTable;
 import io.cdcsql.source.NetScan;
 import io.cdcsql.source.Page;
@@ -19,22 +19,18 @@ import io.cdcsql.source.View;
 import io.cdcsql.state.GroupState;
 import io.cdcsql.state.Member;
 import io.cdcsql.state.Phase;
-import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * The changes of an open range, a stretch at a time. A stretch ends where a table moves on to a newer capture instance,
  * and in the {@code all} modes also with a load's overlap, and after as many transactions as we keep commit times of.
  */
 final class RangeReader implements Iterator<Changes> {
-    private static final int COMMIT_TIMES_AT_ONCE = 10_000;
-
     private final Source source;
     private final ChangeTables changeTables;
     private final GroupState state;
@@ -94,20 +90,16 @@ final class RangeReader implements Iterator<Changes> {
             return net(changed, upTo);
         }
         Lsn firstCommit = Collections.min(first.values());
-        List<Commit> commits =
-                source.timeMapping().entries(new LsnRange(firstCommit.previous(), upTo), COMMIT_TIMES_AT_ONCE);
-        if (commits.size() == COMMIT_TIMES_AT_ONCE) {
-            after = commits.get(commits.size() - 1).lsn();
-        }
+        CommitTimes times = source.timeMapping().commitTimes(new LsnRange(firstCommit.previous(), upTo));
+        after = times.upTo();
         return all(
                 changed.stream()
                         .filter(need -> !requireNonNull(first.get(need)).isAfter(after))
                         .toList(),
-                commits);
+                times);
     }
 
-    private Changes all(List<ChangeTables.Need> changed, List<Commit> commits) {
-        Map<Lsn, LocalDateTime> times = commits.stream().collect(Collectors.toMap(Commit::lsn, Commit::time));
+    private Changes all(List<ChangeTables.Need> changed, CommitTimes times) {
         long pageBytes = Page.GROUP_BYTES / changed.size();
         return CommitOrder.of(changed.stream()
                 .<Changes>map(need -> new ChangeScan(

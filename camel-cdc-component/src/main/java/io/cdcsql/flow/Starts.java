@@ -171,7 +171,11 @@ final class Starts {
                 tables.stream().map(GroupTable::keptAfter).min(Lsn::compareTo).orElseThrow();
         GroupState started = restart(state, CdcState.startedAt(start), watermark, keepsCopy, Member.ADOPTED);
         Map<TableName, Member> floors = tables.stream()
-                .collect(Collectors.toMap(GroupTable::name, table -> Member.ADOPTED.withFloor(table.keptAfter())));
+                .collect(Collectors.toMap(
+                        GroupTable::name,
+                        table -> Member.ADOPTED
+                                .withLoad(started.roster().member(table.name()).load())
+                                .withFloor(table.keptAfter())));
         return started.with(started.roster().with(floors));
     }
 
@@ -201,7 +205,17 @@ final class Starts {
                 new Roster(
                         keepsCopy,
                         false,
-                        old.roster().mapPresent(member -> each).members()));
+                        old.roster()
+                                .mapPresent(member -> carryOver(old, member, each))
+                                .members()));
+    }
+
+    /** A new position gives changes up, and the initial load if it is under way, but not a table that waits for its rows. */
+    private static Member carryOver(GroupState old, Member member, Member fresh) {
+        Load due = member.load();
+        return due == null || fresh.load() != null || old.phase() == Phase.ILSTART
+                ? fresh
+                : fresh.withLoad(due.restarted());
     }
 
     private static boolean keepsCopy(GroupState state) {

@@ -47,7 +47,7 @@ final class TableLoad implements Changes {
                     + " the changes in between would be lost. Give snapshotDatabase to markInitialLoadStart too, take a"
                     + " new snapshot, or leave the option out.");
         }
-        View view = table.viewAfter(after, member.instanceId());
+        View view = Membership.view(state, table);
         this.table = table.name();
         this.schema = view.schema();
         this.scan = new TableScan(
@@ -55,7 +55,7 @@ final class TableLoad implements Changes {
                 view,
                 after,
                 snapshot,
-                load.lastKey(),
+                load.bookmark(),
                 load.attempted() ? Novelty.REPEAT : Novelty.NEW);
         this.rowsBefore = load.rows();
         this.rows = rowsBefore;

@@ -19,11 +19,18 @@ final class Tally {
 
     Changes counting(Changes changes) {
         return new Changes() {
+            private @Nullable TableName table;
+            private long[] ofTable = {};
+
             @Override
             public @Nullable Change next() {
                 Change change = changes.next();
                 if (change != null) {
-                    of(change.table())[change.operation().code()]++;
+                    if (!change.table().equals(table)) {
+                        table = change.table();
+                        ofTable = of(table);
+                    }
+                    ofTable[change.operation().code()]++;
                 }
                 return change;
             }

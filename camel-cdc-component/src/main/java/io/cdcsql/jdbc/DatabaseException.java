@@ -15,8 +15,8 @@ public final class DatabaseException extends CdcException {
     private static final Set<Integer> LOGIN_REFUSED = Set.of(4060, 18456);
     private static final Set<Integer> PERMISSION_DENIED = Set.of(229, 230, 262, 297, 916, 2760, 3906);
     private static final Set<Integer> SERVER_BUSY = Set.of(
-            64, 233, 596, 601, 921, 922, 927, 1205, 1222, 4221, 6005, 10053, 10054, 10928, 10929, 40020, 40143, 40166,
-            40197, 40501, 40540, 40613, 42108, 42109, 49918, 49919, 49920);
+            64, 233, 596, 601, 921, 922, 927, 1205, 1222, 4221, 6005, 10053, 10054, 10928, 10929, 18401, 40020, 40143,
+            40166, 40197, 40501, 40540, 40613, 42108, 42109, 49918, 49919, 49920);
     /** Connection failure, rollback, lack of resources, shutdown, time-out; 90067 and 90098 are H2's. */
     private static final Pattern PASSING_STATE = Pattern.compile("(08|40|53|57|HYT).*|HY008|90067|90098");
 

@@ -1,6 +1,9 @@
 package io.cdcsql.model;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -17,6 +20,7 @@ public record Lsn(long high, int slot) implements Comparable<Lsn> {
     public static final Lsn ZERO = new Lsn(0, 0);
 
     private static final int LAST_SLOT = 0xFFFF;
+    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
     private static final Pattern HEX_FORM = Pattern.compile("0[xX](\\p{XDigit}{1,20})");
     private static final Pattern COLON_FORM =
@@ -25,8 +29,7 @@ public record Lsn(long high, int slot) implements Comparable<Lsn> {
     private static final Pattern NUMERIC_FORM = Pattern.compile("([1-9]\\d{0,9})(\\d{10})(\\d{5})");
 
     public static Lsn of(byte[] bytes) {
-        ByteBuffer buffer = ByteBuffer.wrap(bytes);
-        return new Lsn(buffer.getLong(), Short.toUnsignedInt(buffer.getShort()));
+        return new Lsn((long) LONG.get(bytes, 0), (bytes[8] & 0xFF) << 8 | (bytes[9] & 0xFF));
     }
 
     /** Reads {@code 0x} and hex digits, three parts with colons, or the {@code numeric(25,0)} form. */

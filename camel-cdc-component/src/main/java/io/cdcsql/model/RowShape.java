@@ -30,7 +30,10 @@ public final class RowShape {
         this.names = List.copyOf(names);
         this.ordinals = ordinals.clone();
         this.keySlots = keySlots.clone();
-        names.forEach(name -> slots.put(name, slots.size()));
+        for (int slot = 0; slot < names.size(); slot++) {
+            // Interned, so that a look-up by a literal compares references and not text.
+            slots.put(names.get(slot).intern(), slot);
+        }
     }
 
     public TableSchema schema() {

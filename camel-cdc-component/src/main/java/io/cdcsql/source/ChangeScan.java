@@ -17,7 +17,6 @@ import io.cdcsql.model.UpdateMask;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,10 +41,11 @@ public final class ChangeScan extends CheckedPages {
     private final Database database;
     private final View view;
     private final LsnRange range;
-    private final Map<Lsn, LocalDateTime> commitTimes;
+    private final CommitTimes commitTimes;
     private final Novelty novelty;
     private final RowReader reader;
     private @Nullable Position last;
+    private @Nullable LocalDateTime commitTime;
     /** An old row that waits for the new one, which can be on the next page. */
     private @Nullable Row before;
 
@@ -53,7 +53,7 @@ public final class ChangeScan extends CheckedPages {
             ChangeTables changeTables,
             View view,
             LsnRange range,
-            Map<Lsn, LocalDateTime> commitTimes,
+            CommitTimes commitTimes,
             Novelty novelty,
             long pageBytes) {
         super(changeTables, view, pageBytes);
@@ -121,7 +121,10 @@ public final class ChangeScan extends CheckedPages {
 
     private Row row(ResultSet row) throws SQLException {
         Position position = position(row, view.table());
-        return new Row(new Origin(position, row.getBytes(5), commitTimes.get(position.lsn())), reader.read(row));
+        if (last == null || !last.lsn().equals(position.lsn())) {
+            commitTime = commitTimes.of(position.lsn());
+        }
+        return new Row(new Origin(position, row.getBytes(5), commitTime), reader.read(row));
     }
 
     /** Reads the columns of {@link #KEY}, which come first. */

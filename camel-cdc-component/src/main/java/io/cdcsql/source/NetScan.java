@@ -110,7 +110,7 @@ public final class NetScan extends CheckedPages {
                 + ", ROW_NUMBER() OVER (" + byKey + " ORDER BY " + NEWEST_FIRST + ") AS [__$from_end], " + innerMasks
                 + view.slots().stream().map(View.Slot::sql).distinct().collect(Collectors.joining(", "))
                 + " FROM " + view.instance().changeTable()
-                + " AS c WHERE c.[__$start_lsn] > ? AND c.[__$start_lsn] <= ? AND c.[__$operation] <> 3";
+                + " AS c" + hint() + " WHERE c.[__$start_lsn] > ? AND c.[__$start_lsn] <= ? AND c.[__$operation] <> 3";
         String choice = switch (part) {
             case UPSERTS -> "AND c.[__$operation] <> 1 ORDER BY ";
             case DELETES -> "AND c.[__$operation] = 1 ORDER BY ";
@@ -120,6 +120,14 @@ public final class NetScan extends CheckedPages {
                 + outerMasks + reader.selectList() + " FROM (" + grouped + ") AS c"
                 + " LEFT JOIN cdc.lsn_time_mapping AS m ON m.start_lsn = c.[__$start_lsn]"
                 + " WHERE c.[__$from_end] = 1 " + choice + OLDEST_FIRST;
+    }
+
+    /**
+     * A large value that passes through a sort stays locked until the statement ends, which could hold up the capture job.
+     * The range is committed, so this reads it without locks, as the server's own functions do.
+     */
+    private String hint() {
+        return view.slots().stream().anyMatch(slot -> slot.column().isLarge()) ? " WITH (NOLOCK)" : "";
     }
 
     /** T-SQL has no aggregate for OR without CLR, but the maximum of a single bit is one. */

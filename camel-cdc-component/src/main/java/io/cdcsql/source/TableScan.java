@@ -16,7 +16,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,14 +43,14 @@ public final class TableScan extends CheckedPages {
      *
      * @param changesAfter the load is of no use unless the changes after this LSN are kept
      * @param snapshot the database snapshot to read, if any
-     * @param lastKey where an earlier scan ended; empty to start at the beginning
+     * @param bookmark where an earlier scan ended; empty to start at the beginning
      */
     public TableScan(
             ChangeTables changeTables,
             View view,
             Lsn changesAfter,
             @Nullable String snapshot,
-            List<String> lastKey,
+            List<String> bookmark,
             Novelty novelty) {
         super(changeTables, view, Page.GROUP_BYTES);
         this.database = changeTables.database();
@@ -57,7 +59,9 @@ public final class TableScan extends CheckedPages {
         this.table = (snapshot == null ? "" : Names.quote(snapshot) + ".")
                 + view.table().quoted();
         this.novelty = novelty;
-        this.lastKey = lastKey;
+        this.lastKey = !bookmark.isEmpty() && bookmark.get(0).equals(keyDefinition())
+                ? bookmark.subList(1, bookmark.size())
+                : List.of();
         this.reader = new RowReader(
                 view,
                 view.slots().stream().filter(slot -> !slot.captured().dropped()).toList(),
@@ -68,9 +72,9 @@ public final class TableScan extends CheckedPages {
         return !view.key().isEmpty() && view.schema().key().stream().allMatch(KeyText::supports);
     }
 
-    /** The key of the last row read, for a later scan to continue after. */
-    public List<String> lastKey() {
-        return lastKey;
+    /** For a later scan to continue after the last row read: what the key is, then its values. */
+    public List<String> bookmark() {
+        return Stream.concat(Stream.of(keyDefinition()), lastKey.stream()).toList();
     }
 
     public long estimateRows() {
@@ -100,10 +104,29 @@ public final class TableScan extends CheckedPages {
         }
     }
 
+    /**
+     * T-SQL cannot compare rows, and an OR would seek on the first column only. So (a, b) > (x, y) is read as a = x AND
+     * b > y, then as a > x.
+     */
     private boolean fillAfterLastKey() {
+        List<String> from = lastKey;
+        int equalParts = Math.max(0, from.size() - 1);
+        do {
+            read(from.subList(0, Math.min(from.size(), equalParts + 1)));
+        } while (!page.isFull() && equalParts-- > 0);
+        return page.isFull();
+    }
+
+    /** Reads the rows whose key is equal to these values but for the last, in which it is greater. */
+    private void read(List<String> prefix) {
         List<Object> parameters = new ArrayList<>(List.of(page.room()));
-        String sql = "SELECT TOP (?) " + reader.selectList() + " FROM " + table + " AS c"
-                + (lastKey.isEmpty() ? "" : " WHERE " + afterLastKey(0, parameters)) + " ORDER BY "
+        StringJoiner where = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
+        for (int part = 0; part < prefix.size(); part++) {
+            View.Slot slot = view.key().get(part);
+            where.add(slot.sql() + (part == prefix.size() - 1 ? " > " : " = ") + KeyText.placeholder(slot.column()));
+            parameters.add(KeyText.parameter(slot.column(), prefix.get(part)));
+        }
+        String sql = "SELECT TOP (?) " + reader.selectList() + " FROM " + table + " AS c" + where + " ORDER BY "
                 + view.key().stream().map(View.Slot::sql).collect(Collectors.joining(", "));
         reader.reset();
         Change last = null;
@@ -123,21 +146,13 @@ public final class TableScan extends CheckedPages {
                     .map(column -> KeyText.of(column, requireNonNull(key.get(column.name()))))
                     .toList();
         }
-        return page.isFull();
     }
 
-    /** T-SQL cannot compare rows, so (a, b) > (x, y) is a >= x AND (a > x OR b > y), which still seeks on a. */
-    private String afterLastKey(int part, List<Object> parameters) {
-        View.Slot slot = view.key().get(part);
-        String value = KeyText.placeholder(slot.column());
-        Object parameter = KeyText.parameter(slot.column(), lastKey.get(part));
-        parameters.add(parameter);
-        if (part == lastKey.size() - 1) {
-            return slot.sql() + " > " + value;
-        }
-        parameters.add(parameter);
-        return slot.sql() + " >= " + value + " AND (" + slot.sql() + " > " + value + " OR ("
-                + afterLastKey(part + 1, parameters) + "))";
+    /** A key's values say nothing about another key, or about the same columns in another type or collation. */
+    private String keyDefinition() {
+        return view.key().stream()
+                .map(slot -> slot.sql() + " " + KeyText.placeholder(slot.column()))
+                .collect(Collectors.joining(", "));
     }
 
     private Change row(ResultSet row) throws SQLException {

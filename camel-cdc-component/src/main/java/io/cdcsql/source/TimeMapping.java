@@ -15,11 +15,14 @@ import java.util.Optional;
 
 /** Questions to {@code cdc.lsn_time_mapping}, the list of captured transactions. */
 public final class TimeMapping {
+    private static final int STEPS_AT_ONCE = 25_000;
     private static final DateTimeFormatter DATETIME =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS", Locale.ROOT);
-    private static final String ENTRIES = """
-            SELECT TOP (?) start_lsn, tran_end_time FROM cdc.lsn_time_mapping \
-            WHERE start_lsn > ? AND start_lsn <= ? ORDER BY start_lsn""";
+    private static final String TIME_STEPS = """
+            SELECT TOP (?) t.start_lsn, t.tran_end_time FROM (SELECT start_lsn, tran_end_time, \
+            LAG(tran_end_time) OVER (ORDER BY start_lsn) AS earlier FROM cdc.lsn_time_mapping \
+            WHERE start_lsn > ? AND start_lsn <= ?) AS t \
+            WHERE t.earlier IS NULL OR t.earlier <> t.tran_end_time ORDER BY t.start_lsn""";
     private static final String END_OF_FIRST = """
             SELECT COUNT(*), MAX(t.start_lsn) FROM (SELECT TOP (?) start_lsn FROM cdc.lsn_time_mapping \
             WHERE start_lsn > ? AND start_lsn <= ? ORDER BY start_lsn) AS t""";
@@ -35,13 +38,19 @@ public final class TimeMapping {
         this.database = database;
     }
 
-    public List<Commit> entries(LsnRange range, int limit) {
-        return database.list(
-                ENTRIES,
+    /** The commit times of a range, or of as much of it as fits in memory. */
+    public CommitTimes commitTimes(LsnRange range) {
+        List<Commit> steps = database.list(
+                TIME_STEPS,
                 row -> new Commit(Lsn.of(row.getBytes(1)), requireNonNull(Sql.time(row, 2))),
-                limit,
+                STEPS_AT_ONCE,
                 range.after(),
                 range.upTo());
+        return new CommitTimes(
+                steps,
+                steps.size() < STEPS_AT_ONCE
+                        ? range.upTo()
+                        : steps.get(steps.size() - 1).lsn());
     }
 
     /** The range, cut short if it holds more than so many transactions. */

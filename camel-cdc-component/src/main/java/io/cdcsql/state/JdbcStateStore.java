@@ -118,7 +118,7 @@ public final class JdbcStateStore implements StateStore {
         transactions.write(connection -> tables.insertEntry(connection, name, marker, 0, ""));
         work.run();
         String sql = "DELETE FROM " + tables.ledger() + " WHERE name = ? AND entry = ?";
-        if (transactions.write(connection -> Sql.update(connection, sql, name, marker)) != 1) {
+        if (transactions.write(connection -> tables.countedUpdate(connection, sql, name, marker)) != 1) {
             throw new CdcException("The database rolled back the transaction of " + label() + " after an error that"
                     + " the route handled, so all of it is done again. If one row causes this, keep that row from"
                     + " reaching the database.");
@@ -181,7 +181,7 @@ public final class JdbcStateStore implements StateStore {
         }
         String sql = "UPDATE " + tables.ledger() + " SET revision = ?, format_version = ?, content = ?"
                 + " WHERE name = ? AND entry = 'group' AND revision = ?";
-        if (Sql.update(connection, sql, revision, LedgerFormat.VERSION, content, name, expected) != 1) {
+        if (tables.countedUpdate(connection, sql, revision, LedgerFormat.VERSION, content, name, expected) != 1) {
             throw overtaken();
         }
     }
@@ -192,7 +192,7 @@ public final class JdbcStateStore implements StateStore {
             return;
         }
         String sql = "UPDATE " + tables.states() + " SET state = ? WHERE name = ? AND COALESCE(state, '') = ?";
-        if (Sql.update(connection, sql, text, name, expected) != 1) {
+        if (tables.countedUpdate(connection, sql, text, name, expected) != 1) {
             throw overtaken();
         }
     }
@@ -202,7 +202,7 @@ public final class JdbcStateStore implements StateStore {
         String entry = "table:" + UUID.nameUUIDFromBytes(table.quoted().getBytes(StandardCharsets.UTF_8));
         String content = LedgerFormat.writeMember(table, member);
         String sql = "UPDATE " + tables.ledger() + " SET format_version = ?, content = ? WHERE name = ? AND entry = ?";
-        if (Sql.update(connection, sql, LedgerFormat.VERSION, content, name, entry) == 0) {
+        if (tables.countedUpdate(connection, sql, LedgerFormat.VERSION, content, name, entry) == 0) {
             tables.insertEntry(connection, name, entry, 0, content);
         }
     }

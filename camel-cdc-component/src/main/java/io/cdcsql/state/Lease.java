@@ -48,7 +48,7 @@ public final class Lease {
         String sql = "UPDATE " + tables.ledger() + " SET holder = ?, held_until = ?, revision = ?"
                 + " WHERE name = ? AND entry = 'group' AND (holder = ? OR held_until <= ?)";
         long revision = ThreadLocalRandom.current().nextLong();
-        return settle(asked, tables.database().update(sql, self, now + duration.toMillis(), revision, name, self, now));
+        return settle(asked, update(sql, self, now + duration.toMillis(), revision, name, self, now));
     }
 
     public synchronized void renew() {
@@ -69,7 +69,11 @@ public final class Lease {
     private int holdUntil(long time) {
         String sql =
                 "UPDATE " + tables.ledger() + " SET held_until = ? WHERE name = ? AND entry = 'group' AND holder = ?";
-        return tables.database().update(sql, time, name, self);
+        return update(sql, time, name, self);
+    }
+
+    private int update(String sql, Object... parameters) {
+        return tables.database().run(connection -> tables.countedUpdate(connection, sql, parameters));
     }
 
     private boolean settle(long askedNanos, int updatedRows) {

@@ -71,7 +71,7 @@ final class LedgerFormat {
                     .add("estimatedRows", load.estimatedRows())
                     .add("attempted", load.attempted())
                     .add("replaces", load.replaces())
-                    .addAll("lastKey", load.lastKey());
+                    .addAll("bookmark", load.bookmark());
         }
         return fields.toString();
     }
@@ -82,7 +82,7 @@ final class LedgerFormat {
                 .map(rows -> new Load(
                         fields.flag("attempted"),
                         fields.flag("replaces"),
-                        fields.all("lastKey"),
+                        fields.all("bookmark"),
                         Long.parseLong(rows),
                         Long.parseLong(fields.required("estimatedRows"))))
                 .orElse(null);

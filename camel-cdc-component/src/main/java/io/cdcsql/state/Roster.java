@@ -4,7 +4,6 @@ import io.cdcsql.model.TableName;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /**
@@ -35,13 +34,6 @@ public record Roster(boolean keepsCopy, boolean settled, Map<TableName, Member> 
         Map<TableName, Member> all = new HashMap<>(members);
         all.replaceAll((table, member) -> member.present() ? change.apply(member) : member);
         return new Roster(keepsCopy, settled, all);
-    }
-
-    /** The group has exactly these tables now; the others have left it. */
-    public Roster settledOn(Set<TableName> tables) {
-        Map<TableName, Member> left = new HashMap<>();
-        present().stream().filter(table -> !tables.contains(table)).forEach(table -> left.put(table, Member.LEFT));
-        return new Roster(keepsCopy, true, with(left).members);
     }
 
     public List<TableName> present() {

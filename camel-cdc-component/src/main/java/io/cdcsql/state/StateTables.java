@@ -78,6 +78,11 @@ public record StateTables(Database database, Dialect dialect, String states, Str
         return Sql.update(connection, sql, name, entry, LedgerFormat.VERSION, revision, content);
     }
 
+    /** The count of rows decides each compare-and-set, and a server or a pool can have switched counting off. */
+    int countedUpdate(Connection connection, String sql, Object... parameters) throws SQLException {
+        return Sql.update(connection, (dialect == Dialect.SQL_SERVER ? "SET NOCOUNT OFF; " : "") + sql, parameters);
+    }
+
     static long millis(ResultSet row, int clockColumn) throws SQLException {
         return row.getObject(clockColumn, OffsetDateTime.class).toInstant().toEpochMilli();
     }

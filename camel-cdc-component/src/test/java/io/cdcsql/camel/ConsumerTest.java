@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.zaxxer.hikari.HikariDataSource;
 import io.cdcsql.flow.Summary;
 import io.cdcsql.model.Change;
 import io.cdcsql.model.Lsn;
@@ -27,6 +28,8 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -218,6 +221,59 @@ class ConsumerTest {
                 .containsExactly("2 [3, a]", "2 [4, a]", "2 [5, a]", "2 [6, a]", "1 [1, a]");
         assertThat(resumed).allMatch(Received::reprocessing);
         assertThat(rig.state("g")).contains("IR/" + start);
+    }
+
+    @Test
+    void aLoadStartsOverIfTheTablesKeyHasChangedSince() {
+        rig.server()
+                .execute(
+                        "CREATE TABLE t (id int NOT NULL, code int NOT NULL)",
+                        "CREATE UNIQUE INDEX by_code ON t (code)",
+                        "INSERT INTO t VALUES (1, 30), (2, 20), (3, 10)");
+        rig.enable("dbo", "t", "");
+        Feed first = rig.app()
+                .consume(
+                        T + "&pageSize=1",
+                        route -> route.filter().simple("${body[id]} == 2").throwException(new IOException()));
+        first.failingPoll();
+        first.stop();
+        rig.captured("ALTER TABLE t ADD PRIMARY KEY (id)");
+
+        assertThat(rig.app().consume(T).rows()).containsExactly("2 [1, 30]", "2 [2, 20]", "2 [3, 10]");
+    }
+
+    @Test
+    void aSessionThatCountsNoRowsStillMovesTheState() {
+        rig.table();
+        rig.captured("INSERT INTO t VALUES (1, 'a')");
+        HikariDataSource pool = rig.pool(rig.server().jdbcUrl());
+        pool.setConnectionInitSql("SET NOCOUNT ON");
+
+        assertThat(rig.app()
+                        .bind("quiet", pool)
+                        .consume(T + "&dataSource=#quiet&stateDataSource=#quiet&transacted=true")
+                        .rows())
+                .containsExactly("2 [1, a]");
+        assertThat(rig.state("g")).startsWith("ILEND/");
+    }
+
+    @Test
+    void eachChangeHasItsOwnTransactionsCommitTimeEvenWhereTheClockGoesBack() {
+        rig.table();
+        Feed feed = rig.app().consume(T + "&startFrom=earliest&pageSize=7");
+        for (int round = 0; round < 4; round++) {
+            rig.server().advanceClock(Duration.ofSeconds(round % 2 == 0 ? 1 : -1));
+            rig.captured(IntStream.range(10 * round, 10 * round + 10)
+                    .mapToObj(id -> "INSERT INTO t VALUES (" + id + ", 'a');")
+                    .collect(Collectors.joining()));
+        }
+
+        assertThat(feed.poll())
+                .extracting(row -> row.change().commitTime())
+                .isEqualTo(rig.jdbc()
+                        .queryForList(
+                                "SELECT m.tran_end_time FROM cdc.dbo_t_CT c JOIN cdc.lsn_time_mapping m ON m.start_lsn = c.[__$start_lsn] ORDER BY c.id",
+                                LocalDateTime.class));
     }
 
     @Test

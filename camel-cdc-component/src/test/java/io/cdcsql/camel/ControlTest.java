@@ -167,6 +167,63 @@ class ControlTest {
     }
 
     @Test
+    void aSourceStepThatFailedIsNotMarkedEvenIfTheRouteGoesOn() {
+        app.send(CONTROL + "resetCdcState");
+        rig.captured("UPDATE t SET v = 'b'");
+        app.routes(routes -> routes.from("direct:job")
+                .to(CONTROL + "getProcessingRange")
+                .process(e -> rig.server().failNext("sys.foreign_keys", 1205))
+                .doTry()
+                .to("cdcsql:g?tables=t")
+                .doCatch(Exception.class)
+                .end()
+                .to(CONTROL + "markProcessedRange"));
+
+        assertThatThrownBy(() -> app.send("direct:job")).hasMessageContaining("a cdcsql step failed");
+        assertThat(rig.state("g")).startsWith("TFSTART/");
+    }
+
+    @Test
+    void twoSourcesWithDifferentColumnsOfOneTableCauseNoFurtherLoad() {
+        Job job = new Job(app, "", "tables=t&columns.t=id", "tables=t&columns.t=v");
+        assertThat(job.load()).hasSize(2).noneMatch(Received::reprocessing);
+        rig.idle();
+        assertThat(job.range()).isEmpty();
+        rig.captured("UPDATE t SET v = 'b'");
+
+        assertThat(job.range())
+                .noneMatch(Received::reprocessing)
+                .extracting(Received::row)
+                .containsExactly("4 [1]", "4 [b]");
+    }
+
+    @Test
+    void aConsumerFlagsTheLoadThatAJobHadBegun() {
+        new Job(app, "", "tables=t").fail("load");
+
+        assertThat(app.consume("cdcsql:g?tables=t").poll()).singleElement().matches(Received::reprocessing);
+    }
+
+    @Test
+    void resetKeepsALoadThatIsDue() {
+        Job job = new Job(app, "", "tables=t");
+        job.load();
+        job.control("reload");
+        job.control("resetCdcState");
+
+        assertThat(job.rows()).containsExactly("2 [1, a]");
+    }
+
+    @Test
+    void manualPersistenceRefusesAStartThatItCouldNotRemember() {
+        rig.table("late", "id int");
+
+        assertThatThrownBy(() -> app.send(
+                        CONTROL + "markCdcStart&startFrom=earliest&tables=t,late&automaticStatePersistence=false"))
+                .hasMessageContainingAll("different LSNs", "startFrom=0x");
+    }
+
+    @Test
     void resetSkipsWhatIsPending() {
         Job job = new Job(app, "", "tables=t");
         job.load();

@@ -105,6 +105,7 @@ class HealthTest {
 
         assertDown(feed.readiness(), "An exchange failed with java.io.IOException");
         assertThat(feed.readiness().getMessage().orElseThrow()).doesNotContain("row value");
+        assertThat(feed.readiness().getError()).isEmpty();
         assertThat((Long) feed.readiness().getDetails().get("secondsLeftBeforeCleanup"))
                 .isBetween(86_000L, 86_400L);
     }

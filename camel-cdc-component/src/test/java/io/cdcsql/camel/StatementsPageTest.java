@@ -39,7 +39,7 @@ class StatementsPageTest {
             ```
 
             Each statement is listed where it first occurs. Values are parameters, so a text stays the same for as long as the tables
-            and options do. Reads of the source run in autocommit under `READ COMMITTED`, without hints. Left out are the driver's
+            and options do. Reads of the source run in autocommit under `READ COMMITTED`, with one hint in the net modes. Left out are the driver's
             statements for transactions, the pool's `SELECT 1`, and what [the sink](sink.md) writes to a destination.
             """;
     private static final String TABLES = """
@@ -76,7 +76,7 @@ class StatementsPageTest {
 
         step(
                 "Operation `enable`",
-                "It needs `db_owner`.",
+                "It needs `db_owner`, and outside Azure SQL Database a sysadmin if CDC is off for the database.",
                 () -> app.send("cdcsql-control:job?dataSource=#erp&tables=*.*&operation=enable"));
         rig.server().capture();
         step(
@@ -108,7 +108,7 @@ class StatementsPageTest {
                 () -> feed.get().poll());
         step(
                 "A range in the net modes",
-                "The columns `[__$mask...]` are only in `netWithUpdateMask`.",
+                "The columns `[__$mask...]` are only in `netWithUpdateMask`. `NOLOCK` is only for a table with large values, whose locks a sort would keep; the range is committed.",
                 () -> app.consume("cdcsql:net?dataSource=#erp&tables=Orders,Lines&mode=netWithUpdateMask&startFrom="
                                 + start)
                         .poll());

@@ -37,7 +37,7 @@ class StoredFormatTest {
             + "&overlapping=%5Bdbo%5D.%5Bx%5D%5Dy%5D&anchor=0x00000000000000020002&anchor=2026-12-30T10%3A00%3A01";
     private static final String TABLE_FORMAT_1 = "table=%5Bdbo%5D.%5Bx%5D%5Dy%5D&present=true&instanceId=7&pinned=true"
             + "&column=1%3Aid&column=2%3Aa%26b&floor=0x00000000000000040004"
-            + "&loadedRows=10&estimatedRows=99&attempted=true&replaces=false&lastKey=5&lastKey=";
+            + "&loadedRows=10&estimatedRows=99&attempted=true&replaces=false&bookmark=5&bookmark=";
 
     @RegisterExtension
     final Rig rig = new Rig();

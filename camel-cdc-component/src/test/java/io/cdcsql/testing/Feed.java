@@ -5,9 +5,11 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.health.HealthCheck;
+import org.apache.camel.support.LoggingExceptionHandler;
 
 /** A consumer's route, and what it has received. */
 public final class Feed {
@@ -52,8 +54,15 @@ public final class Feed {
     }
 
     public Optional<Throwable> tryPoll() {
+        AtomicReference<Throwable> failure = new AtomicReference<>();
+        consumer().setExceptionHandler(new LoggingExceptionHandler(context, Feed.class) {
+            @Override
+            public void handleException(String message, Exchange exchange, Throwable exception) {
+                failure.set(exception);
+            }
+        });
         consumer().run();
-        return readiness().getError();
+        return Optional.ofNullable(failure.get());
     }
 
     public List<Received> take() {

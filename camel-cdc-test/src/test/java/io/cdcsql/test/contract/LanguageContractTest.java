@@ -49,6 +49,7 @@ class LanguageContractTest extends ContractTest {
                 SELECT id FROM t WHERE v LIKE '[A-b]%' AND id BETWEEN 2 AND 9 => [2]
                 SELECT ROW_NUMBER() OVER (PARTITION BY g ORDER BY id DESC) FROM t ORDER BY id => [2, 1, 1, 1]
                 SELECT FIRST_VALUE(v) OVER (PARTITION BY g ORDER BY id ROWS UNBOUNDED PRECEDING), MAX(id) OVER (PARTITION BY g) FROM t ORDER BY id => [a|2, a|2, c|3, d|4]
+                SELECT LAG(v) OVER (ORDER BY id), LAG(id) OVER (PARTITION BY g ORDER BY id) FROM t ORDER BY id => [null|null, a|1, b|null, c|null]
                 SELECT SUM(id) OVER (ORDER BY g) FROM t ORDER BY id => [7, 7, 10, 4]
                 SELECT CAST(SUBSTRING(0x0106, DATALENGTH(0x0106), 1) AS int) & 4, 7 % 4, -7 / 2, 1.0 / 4 => [4|3|-3|0.250000]
                 SELECT 'AW' + RIGHT(REPLICATE('0', 8) + CAST(42 AS varchar), 8), CONCAT(1, NULL, 'x'), LEN('a  '), QUOTENAME('a]') => [AW00000042|1x|1|[a]]]]

@@ -1,5 +1,6 @@
 package io.cdcsql.jdbc;
 
+import com.microsoft.sqlserver.jdbc.ISQLServerStatement;
 import io.cdcsql.model.Lsn;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -58,7 +59,12 @@ public final class Sql {
 
     static PreparedStatement bind(PreparedStatement statement, Object... parameters) throws SQLException {
         for (int i = 0; i < parameters.length; i++) {
-            statement.setObject(i + 1, parameters[i] instanceof Lsn lsn ? lsn.toBytes() : parameters[i]);
+            if (parameters[i] instanceof String text && statement.isWrapperFor(ISQLServerStatement.class)) {
+                // With sendStringParametersAsUnicode=false in the URL, other text would lose characters on the way.
+                statement.setNString(i + 1, text);
+            } else {
+                statement.setObject(i + 1, parameters[i] instanceof Lsn lsn ? lsn.toBytes() : parameters[i]);
+            }
         }
         return statement;
     }

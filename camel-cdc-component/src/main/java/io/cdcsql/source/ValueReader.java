@@ -1,5 +1,8 @@
 package io.cdcsql.source;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.sql.Date;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -23,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 /** Reads a column of one SQL Server type as the Java value that a change holds. */
 @FunctionalInterface
 interface ValueReader {
+    /** What the driver puts for bytes that it cannot decode. */
+    char UNDECODED = 0xFFFD;
+
     @Nullable
     Object read(ResultSet row, int column) throws SQLException;
 
@@ -34,6 +40,8 @@ interface ValueReader {
             case "datetime", "datetime2", "smalldatetime" -> as(LocalDateTime.class);
             case "datetimeoffset" -> as(OffsetDateTime.class);
             case "uniqueidentifier" -> as(UUID.class);
+            case "nchar", "nvarchar", "ntext" -> ValueReader::unicode;
+            case "char", "varchar", "text" -> ValueReader::codePage;
             case "vector" -> ValueReader::vector;
             case "sql_variant" -> ValueReader::variant;
             default -> ResultSet::getObject;
@@ -42,6 +50,40 @@ interface ValueReader {
 
     private static ValueReader as(Class<?> type) {
         return (row, column) -> row.getObject(column, type);
+    }
+
+    /** The server stores half a surrogate pair as it is. The driver replaces it, and can drop the next character too. */
+    private static @Nullable Object unicode(ResultSet row, int column) throws SQLException {
+        String text = row.getString(column);
+        return text == null || text.indexOf(UNDECODED) < 0
+                ? text
+                : ByteBuffer.wrap(row.getBytes(column))
+                        .order(ByteOrder.LITTLE_ENDIAN)
+                        .asCharBuffer()
+                        .toString();
+    }
+
+    /** A byte from 0x80 to 0x9F that its code page leaves undefined is, to the server, the character of that number. */
+    private static @Nullable Object codePage(ResultSet row, int column) throws SQLException {
+        String text = row.getString(column);
+        if (text == null || text.indexOf(UNDECODED) < 0) {
+            return text;
+        }
+        byte[] bytes = row.getBytes(column);
+        if (Arrays.equals(bytes, text.getBytes(StandardCharsets.UTF_8))) {
+            // A UTF-8 column that really holds this character.
+            return text;
+        }
+        char[] characters = text.toCharArray();
+        for (int i = 0; i < characters.length; i++) {
+            if (characters[i] == UNDECODED) {
+                if (bytes.length != characters.length || (bytes[i] & 0xE0) != 0x80) {
+                    throw new SQLException("A byte is not a character of the column's code page");
+                }
+                characters[i] = (char) (bytes[i] & 0xFF);
+            }
+        }
+        return new String(characters);
     }
 
     /** As a JSON array with every digit; the server's own text form rounds. */

@@ -3,6 +3,7 @@ package io.cdcsql.camel;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcsql.model.Change;
+import io.cdcsql.testing.App;
 import io.cdcsql.testing.Received;
 import io.cdcsql.testing.Rig;
 import java.math.BigDecimal;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.TimeZone;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -216,6 +218,35 @@ class TypesTest {
                         .isEqualTo(row < type.size() ? type.samples().get(2 * row + 1) : null);
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"initialLoad", "earliest"})
+    void textThatTheDriverCannotDecodeArrivesAsTheServerHoldsIt(String start) {
+        rig.table("t", "id int PRIMARY KEY, half nvarchar(9), big nvarchar(max),  real_one nvarchar(9)");
+        rig.captured("INSERT INTO t VALUES (1, NCHAR(55357) + N'AB', NCHAR(55357) + N'AB',  NCHAR(65533))");
+
+        assertThat(rig.app()
+                        .consume("cdcsql:g?tables=t&startFrom=" + start)
+                        .poll()
+                        .get(0)
+                        .change()
+                        .values())
+                .containsExactly(1, "\uD83DAB", "\uD83DAB", "\uFFFD");
+    }
+
+    @Test
+    void aUrlThatSendsTextWithoutUnicodeStillPagesEveryKey() {
+        rig.table("t", "k nvarchar(9) PRIMARY KEY");
+        rig.captured("INSERT INTO t VALUES (N'一'), (N'二'), (N'三')");
+        App app = rig.app().bind("narrow", rig.pool(rig.server().jdbcUrl() + ";sendStringParametersAsUnicode=false"));
+        AtomicInteger rows = new AtomicInteger();
+
+        assertThat(app.consume(
+                                "cdcsql:g?dataSource=#narrow&tables=t&pageSize=1",
+                                route -> route.validate(e -> rows.incrementAndGet() <= 3))
+                        .rows())
+                .containsExactlyInAnyOrder("2 [一]", "2 [二]", "2 [三]");
     }
 
     @Test

@@ -24,19 +24,12 @@ record ColumnType(
         @Nullable String collation) {
     static final int UNBOUNDED = Integer.MAX_VALUE;
 
-    private static final Set<String> SIZED = Set.of(
-            "char",
-            "varchar",
-            "nchar",
-            "nvarchar",
-            "binary",
-            "varbinary",
-            "character",
-            "character varying",
-            "binary varying",
-            "varchar_ignorecase");
+    private static final Set<String> SIZED =
+            Set.of("binary", "character", "character varying", "binary varying", "varchar_ignorecase");
     private static final Set<String> PADDED = Set.of("char", "nchar", "character", "binary");
     private static final Set<String> CODE_PAGE = Set.of("char", "varchar", "text");
+    private static final Set<String> UNICODE = Set.of("nchar", "nvarchar", "ntext", "xml");
+    private static final int MOST_BYTES_IN_ROW = 8_000;
     private static final int H2_LONGEST = 1_000_000_000;
 
     enum Kind {
@@ -73,7 +66,7 @@ record ColumnType(
             case "float", "double precision" -> new Capacity(Kind.FLOAT, 53, 0);
             case "char", "varchar", "nchar", "nvarchar", "character", "character varying", "varchar_ignorecase" ->
                 new Capacity(Kind.TEXT, limit, 0);
-            case "text", "ntext", "xml", "character large object" -> new Capacity(Kind.TEXT, UNBOUNDED, 0);
+            case "text", "ntext", "xml", "bpchar", "character large object" -> new Capacity(Kind.TEXT, UNBOUNDED, 0);
             case "json" -> new Capacity(dialect == Dialect.H2 ? Kind.UNKNOWN : Kind.TEXT, UNBOUNDED, 0);
             case "binary", "varbinary", "binary varying" -> new Capacity(Kind.BINARY, limit, 0);
             case "image", "bytea", "binary large object", "hierarchyid", "geography" ->
@@ -86,6 +79,8 @@ record ColumnType(
             case "smalldatetime" -> new Capacity(Kind.TIMESTAMP, 0, 0);
             case "datetimeoffset", "timestamp with time zone" -> new Capacity(Kind.OFFSET, 0, scale);
             case "uniqueidentifier", "uuid" -> new Capacity(Kind.UUID, 0, 0);
+            // PostgreSQL's internal type of one byte.
+            case "\"char\"" -> new Capacity(Kind.UNKNOWN, UNBOUNDED, 0);
             // The catalog query quotes the names of PostgreSQL's enums and of citext.
             default -> new Capacity(name.startsWith("\"") ? Kind.TEXT : Kind.UNKNOWN, UNBOUNDED, 0);
         };
@@ -152,6 +147,11 @@ record ColumnType(
         return PADDED.contains(name);
     }
 
+    /** Whether SQL Server stores it as UTF-16. */
+    boolean isUnicode() {
+        return UNICODE.contains(name);
+    }
+
     /** Whether its text is limited to the code page of its collation. */
     boolean hasCodePage() {
         return dialect == Dialect.SQL_SERVER
@@ -172,10 +172,30 @@ record ColumnType(
                     : of(dialect, "numeric", whole + fraction, fraction, null);
         }
         boolean outgrown = other.size > size || other.scale > scale || (hasCodePage() && !other.hasCodePage());
-        if (kind != other.kind || !outgrown || other.size < size) {
+        if (kind != other.kind || !outgrown) {
             return this;
         }
-        return new ColumnType(dialect, other.name, kind, other.size, other.scale, collation);
+        if (dialect == Dialect.SQL_SERVER && (kind == Kind.TEXT || kind == Kind.BINARY)) {
+            return lengthenedFor(other);
+        }
+        boolean fixed = kind == Kind.FLOAT || isPadded() || name.endsWith("datetime");
+        return new ColumnType(dialect, fixed ? other.name : name, kind, other.size, other.scale, collation);
+    }
+
+    /** What it holds already must survive: it may gain Unicode and lose its padding, but never the reverse. */
+    private ColumnType lengthenedFor(ColumnType other) {
+        boolean unicode = isUnicode() || other.isUnicode() || (hasCodePage() && !other.hasCodePage());
+        int length = Math.max(size, other.size);
+        boolean large = length > MOST_BYTES_IN_ROW / (unicode ? 2 : 1);
+        String family = (unicode ? "n" : "")
+                + (isPadded() && other.isPadded() && !large ? "" : "var")
+                + (kind == Kind.TEXT ? "char" : "binary");
+        return of(dialect, family, large ? -1 : length, 0, collation);
+    }
+
+    /** Whether SQL Server makes this change to a column that is in an index. */
+    boolean growsInPlaceTo(ColumnType wider) {
+        return name.equals(wider.name) && name.contains("var") && wider.size != UNBOUNDED;
     }
 
     /** Whether every key of the other type that is stored in this one reads back as the same key. */
@@ -192,15 +212,18 @@ record ColumnType(
 
     /** As {@code CAST} takes it. */
     String declaration() {
+        if (dialect == Dialect.SQL_SERVER) {
+            int maxBytes = size == UNBOUNDED ? -1 : isUnicode() ? 2 * size : size;
+            return new Column("", "", name, maxBytes, size, scale, collation, true).declaration();
+        }
         if (SIZED.contains(name)) {
-            return name + (size != UNBOUNDED ? "(" + size + ")" : dialect == Dialect.SQL_SERVER ? "(max)" : "");
+            return size == UNBOUNDED ? name : name + "(" + size + ")";
         }
         return switch (name) {
             case "decimal", "numeric" -> size == UNBOUNDED ? name : name + "(" + size + ", " + scale + ")";
             case "time", "time without time zone" -> "time(" + scale + ")";
             case "timestamp", "timestamp without time zone" -> "timestamp(" + scale + ")";
             case "timestamp with time zone" -> "timestamp(" + scale + ") with time zone";
-            case "datetime2", "datetimeoffset" -> name + "(" + scale + ")";
             default -> name;
         };
     }

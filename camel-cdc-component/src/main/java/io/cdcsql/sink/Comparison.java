@@ -135,6 +135,11 @@ final class Comparison {
         BitSet found = new BitSet();
         destination.read(connection -> {
             mapping.statements().lookUp(connection, keys, columns, (place, stored) -> {
+                if (found.get(place)) {
+                    // A second row of one key, which a table without a unique index can have.
+                    suspect(Fault.EXTRA, asked.get(place), List.of());
+                    return;
+                }
                 found.set(place);
                 List<String> differing = differingColumns(mapping, asked.get(place), stored);
                 if (!differing.isEmpty()) {

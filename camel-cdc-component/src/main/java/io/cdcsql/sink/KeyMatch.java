@@ -84,13 +84,32 @@ final class KeyMatch {
                         + Names.printable(part.source().type()) + " key could not be found again in the source. Give"
                         + " it the source's kind of type.");
             }
-            TextRule rule = part.rule();
-            if (rule != null && TextRule.of(part.slot().type().collation()).mergesMoreThan(rule)) {
+            if (mayMerge(part)) {
                 problems.add("The key column " + Names.printable(part.slot().name()) + " of the destination table "
-                        + table.name() + " ignores letter case or accents that the source tells apart, so two rows"
-                        + " could become one. Give it a type and a collation that tell them apart.");
+                        + table.name() + " may take texts for equal that the source tells apart, so two rows could"
+                        + " become one. Make it "
+                        + (table.dialect() == Dialect.SQL_SERVER
+                                ? ColumnType.of(part.source()).definition() + ", as in the source."
+                                : "a type and a collation that tell letter case and accents apart."));
             }
         }
+    }
+
+    /**
+     * Collations of SQL Server differ in more than their names tell, as in ß against ss, and one SQL collation has two
+     * sets of rules, for Unicode and for other text. So only the source's own is safe, or a binary one.
+     */
+    private boolean mayMerge(Part part) {
+        TextRule rule = part.rule();
+        if (rule == null) {
+            return false;
+        }
+        String collation = part.slot().type().collation();
+        if (table.dialect() != Dialect.SQL_SERVER || part.source().collation() == null) {
+            return TextRule.of(collation).mergesMoreThan(rule);
+        }
+        return !comparesAlike(part)
+                && !(sameRepertoire(part) && String.valueOf(collation).contains("_BIN"));
     }
 
     /** What makes {@link #condition} an index seek, if it is not one yet. */
@@ -139,10 +158,14 @@ final class KeyMatch {
     }
 
     private static boolean comparesAlike(Part part) {
-        TextRule rule = part.rule();
-        return rule == null
-                || part.source().collation() == null
-                || rule.equals(TextRule.of(part.slot().type().collation()));
+        String collation = part.source().collation();
+        return part.rule() == null
+                || collation == null
+                || (collation.equalsIgnoreCase(part.slot().type().collation()) && sameRepertoire(part));
+    }
+
+    private static boolean sameRepertoire(Part part) {
+        return part.slot().type().isUnicode() == ColumnType.of(part.source()).isUnicode();
     }
 
     private String fold(Part part, String text) {

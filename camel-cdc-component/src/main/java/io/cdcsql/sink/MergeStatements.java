@@ -75,8 +75,7 @@ final class MergeStatements extends Statements {
             return "CAST(? AS nvarchar(max))";
         }
         // Compared with Unicode, a varchar key sorts differently and its index is of no use.
-        return "CAST(? COLLATE " + type.collation()
-                + (type.name().startsWith("n") ? " AS nvarchar(4000))" : " AS varchar(8000))");
+        return "CAST(? COLLATE " + type.collation() + (type.isUnicode() ? " AS nvarchar(4000))" : " AS varchar(8000))");
     }
 
     /** SQL Server gets text wherever that is exact, so that the parameters' types, and with them the plan, stay put. */

@@ -5,7 +5,6 @@ import io.cdcsql.model.Column;
 import io.cdcsql.model.Names;
 import io.cdcsql.model.Problems;
 import io.cdcsql.model.SetupException;
-import io.cdcsql.model.TableName;
 import io.cdcsql.model.TableSchema;
 import io.cdcsql.sink.ColumnType.Kind;
 import io.cdcsql.sink.Table.ForeignKey;
@@ -80,20 +79,9 @@ final class Prerequisites {
                     && !KeyMatch.isOurs(index)
                     && !index.columns().containsAll(key)) {
                 problems.add(Names.printable("The destination table " + table.name() + " has the unique key "
-                        + index.name() + " beside the source's key" + WHY + drop(table, index) + ";" + OR_ALLOW));
+                        + index.name() + " beside the source's key" + WHY + table.dropSql(index) + ";" + OR_ALLOW));
             }
         }
-    }
-
-    private static String drop(Table table, Index index) {
-        Dialect dialect = table.dialect();
-        if (index.constraint()) {
-            return "ALTER TABLE " + table.sql() + " DROP CONSTRAINT " + dialect.quote(index.name());
-        }
-        return "DROP INDEX "
-                + (dialect == Dialect.SQL_SERVER
-                        ? dialect.quote(index.name()) + " ON " + table.sql()
-                        : Table.sql(dialect, new TableName(table.name().schema(), index.name())));
     }
 
     private static void checkForeignKeys(Table table, Problems problems) {

@@ -107,16 +107,14 @@ abstract class Statements {
         for (KeyChunk<Row> chunk : KeyChunk.of(keys, key.size())) {
             String sql = "SELECT " + list(columns, slot -> "t." + slot.sql()) + ", s.n FROM "
                     + numberedKeys(chunk.padded().size()) + " JOIN " + table.sql() + " AS t ON " + match.condition()
-                    + " WHERE " + live();
+                    + " WHERE " + live() + " AND s.n <= ?";
             try (PreparedStatement statement = connection.prepareStatement(sql)) {
-                bindFlag(statement, bindKeys(statement, chunk.padded()) + 1);
+                // Without the limit, the last key's row would come back once for each key of the padding.
+                statement.setInt(bindFlag(statement, bindKeys(statement, chunk.padded()) + 1), chunk.size());
                 try (ResultSet rows = statement.executeQuery()) {
                     while (rows.next()) {
                         Row stored = read(rows, columns);
-                        int place = rows.getInt(columns.size() + 1) - 1;
-                        if (place < chunk.size()) {
-                            found.accept(chunk.offset() + place, stored);
-                        }
+                        found.accept(chunk.offset() + rows.getInt(columns.size() + 1) - 1, stored);
                     }
                 }
             }

@@ -1,5 +1,7 @@
 package io.cdcsql.sink;
 
+import static java.util.stream.Collectors.joining;
+
 import io.cdcsql.jdbc.Dialect;
 import io.cdcsql.model.Names;
 import io.cdcsql.model.SetupException;
@@ -37,10 +39,12 @@ record Table(Dialect dialect, TableName name, List<Slot> slots, List<Index> inde
     /**
      * An index.
      *
+     * @param primary it is the primary key; known only in SQL Server
      * @param plain it covers every row and is checked at once
      * @param columns an empty name stands for an expression
      */
-    record Index(String name, boolean unique, boolean constraint, boolean plain, List<String> columns) {}
+    record Index(
+            String name, boolean unique, boolean constraint, boolean primary, boolean plain, List<String> columns) {}
 
     record ForeignKey(String name, TableName child) {}
 
@@ -50,6 +54,26 @@ record Table(Dialect dialect, TableName name, List<Slot> slots, List<Index> inde
 
     String sql() {
         return sql(dialect, name);
+    }
+
+    String dropSql(Index index) {
+        if (index.constraint()) {
+            return "ALTER TABLE " + sql() + " DROP CONSTRAINT " + dialect.quote(index.name());
+        }
+        return "DROP INDEX "
+                + (dialect == Dialect.SQL_SERVER
+                        ? dialect.quote(index.name()) + " ON " + sql()
+                        : sql(dialect, new TableName(name.schema(), index.name())));
+    }
+
+    /** Without its filter, included columns and options. */
+    String createSql(Index index) {
+        String quoted = dialect.quote(index.name());
+        String columns = index.columns().stream().map(dialect::quote).collect(joining(", ", " (", ")"));
+        return index.constraint()
+                ? "ALTER TABLE " + sql() + " ADD CONSTRAINT " + quoted + (index.primary() ? " PRIMARY KEY" : " UNIQUE")
+                        + columns
+                : "CREATE " + (index.unique() ? "UNIQUE " : "") + "INDEX " + quoted + " ON " + sql() + columns;
     }
 
     Optional<Slot> slot(String column) {

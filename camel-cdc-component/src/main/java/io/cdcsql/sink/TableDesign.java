@@ -11,6 +11,7 @@ import io.cdcsql.model.TableSchema;
 import io.cdcsql.sink.ColumnType.Kind;
 import io.cdcsql.sink.Field.Part;
 import io.cdcsql.sink.SinkOptions.SoftDelete;
+import io.cdcsql.sink.Table.Index;
 import io.cdcsql.sink.Table.Slot;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -69,13 +70,34 @@ final class TableDesign {
             }
             ColumnType wider = slot.type().widenedFor(column.type());
             if (!slot.generated() && !wider.equals(slot.type())) {
-                statements.add(alter + " ALTER COLUMN " + slot.sql()
+                String widen = alter + " ALTER COLUMN " + slot.sql()
                         + (dialect == Dialect.SQL_SERVER
                                 ? " " + wider.definition() + (slot.nullable() ? " NULL" : " NOT NULL")
-                                : " SET DATA TYPE " + wider.definition()));
+                                : " SET DATA TYPE " + wider.definition());
+                if (dialect == Dialect.SQL_SERVER && !slot.type().growsInPlaceTo(wider)) {
+                    requireNoIndex(table, slot, widen);
+                }
+                statements.add(widen);
             }
         }
         return statements;
+    }
+
+    /** Rebuilding an index can take long and would lose its options, so that is left to the table's owner. */
+    private static void requireNoIndex(Table table, Slot slot, String widen) {
+        List<Index> indexes = table.indexes().stream()
+                .filter(index -> index.columns().contains(slot.name()))
+                .toList();
+        if (indexes.isEmpty()) {
+            return;
+        }
+        StringJoiner remedy = new StringJoiner("; ", "Run: ", ";");
+        indexes.forEach(index -> remedy.add(table.dropSql(index)));
+        remedy.add(widen);
+        indexes.forEach(index -> remedy.add(table.createSql(index)));
+        throw new SetupException(Names.printable("Column " + slot.name() + " of the destination table " + table.name()
+                + " must be widened, which SQL Server refuses while it is in a key or an index. " + remedy
+                + " Add to these any filter, included columns or options that the indexes have now."));
     }
 
     private List<Wanted> wanted(@Nullable Table table) {

@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** Reads a destination's catalog. Names match ignoring case, and an exact match wins. */
 final class TableReader {
-    /** The last three take a schema and a table; each product's results have the same columns. */
+    /** The last three take a schema and a table; each product's results begin with the same columns. */
     private record Queries(
             String defaultSchema, String schemas, String tables, String columns, String indexes, String foreignKeys) {}
 
@@ -44,6 +44,7 @@ final class TableReader {
             STANDARD_COLUMNS.formatted("""
                     CASE WHEN udt_name = 'citext' OR udt_name IN (SELECT typname FROM pg_type WHERE typtype = 'e') \
                     THEN '"' || replace(udt_schema, '"', '""') || '"."' || replace(udt_name, '"', '""') || '"' \
+                    WHEN udt_name = 'bpchar' AND character_maximum_length IS NULL THEN 'bpchar' \
                     ELSE data_type END""", """
                     CASE WHEN udt_name = 'citext' OR collation_name IN \
                     (SELECT collname FROM pg_collation WHERE NOT collisdeterministic) THEN '_CI_AS' END"""),
@@ -87,11 +88,11 @@ final class TableReader {
             SELECT name, TYPE_NAME(CASE WHEN system_type_id = 240 THEN user_type_id ELSE system_type_id END), \
             CASE WHEN system_type_id IN (106, 108) THEN [precision] WHEN system_type_id IN (231, 239) \
             THEN max_length / 2 ELSE max_length END, scale, collation_name, is_nullable, is_identity, \
-            CASE WHEN is_computed = 1 OR system_type_id = 189 THEN 1 ELSE 0 END, 1 \
+            CASE WHEN is_computed = 1 OR generated_always_type <> 0 OR system_type_id = 189 THEN 1 ELSE 0 END, 1 \
             FROM sys.columns WHERE object_id = %s ORDER BY column_id""".formatted(SQL_SERVER_TABLE),
             """
             SELECT i.name, i.is_unique, CASE WHEN i.is_primary_key = 1 OR i.is_unique_constraint = 1 THEN 1 ELSE 0 END, \
-            CASE WHEN i.has_filter = 1 THEN 0 ELSE 1 END, c.name FROM sys.indexes AS i \
+            CASE WHEN i.has_filter = 1 THEN 0 ELSE 1 END, c.name, i.is_primary_key FROM sys.indexes AS i \
             JOIN sys.index_columns AS k ON k.object_id = i.object_id AND k.index_id = i.index_id \
             JOIN sys.columns AS c ON c.object_id = k.object_id AND c.column_id = k.column_id \
             WHERE i.object_id = %s AND i.is_disabled = 0 AND k.key_ordinal > 0 \
@@ -169,7 +170,12 @@ final class TableReader {
         Map<String, Index> indexes = new LinkedHashMap<>();
         about(table, queries.indexes(), row -> {
             Index index = new Index(
-                    row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getBoolean(4), new ArrayList<>());
+                    row.getString(1),
+                    row.getBoolean(2),
+                    row.getBoolean(3),
+                    dialect == Dialect.SQL_SERVER && row.getBoolean(6),
+                    row.getBoolean(4),
+                    new ArrayList<>());
             return indexes.computeIfAbsent(index.name(), name -> index)
                     .columns()
                     .add(requireNonNullElse(row.getString(5), ""));

@@ -43,20 +43,6 @@ record TextRule(boolean ignoresCase, boolean ignoresAccents, boolean turkish) {
         return "TRANSLATE(" + folded + ", '" + accented + "', '" + plain(accented) + "')";
     }
 
-    /** Equal for two texts that any collation may take for one, and for a few more. */
-    static String coarsely(String text) {
-        String trimmed = text.stripTrailing();
-        return trimmed.chars().allMatch(c -> c >= ' ' && c < 0x7F)
-                ? trimmed.toUpperCase(Locale.ROOT)
-                : Normalizer.normalize(trimmed, Normalizer.Form.NFKD)
-                        .toUpperCase(Locale.ROOT)
-                        .replace("\u00C6", "AE")
-                        .replace("\u0152", "OE")
-                        .replace("\u00DE", "TH")
-                        .replaceAll("[^ -~]", "")
-                        .stripTrailing();
-    }
-
     private static String plain(String letters) {
         return Normalizer.normalize(letters, Normalizer.Form.NFD).replaceAll("\\p{M}", "");
     }

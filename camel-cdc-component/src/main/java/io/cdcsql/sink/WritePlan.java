@@ -3,6 +3,7 @@ package io.cdcsql.sink;
 import static java.util.Objects.requireNonNullElse;
 
 import io.cdcsql.model.Change;
+import io.cdcsql.model.FoldedText;
 import io.cdcsql.model.Operation;
 import io.cdcsql.model.TableName;
 import java.math.BigDecimal;
@@ -128,7 +129,7 @@ final class WritePlan {
 
     private static Object coarse(@Nullable Object value) {
         if (value instanceof String text) {
-            return TextRule.coarsely(text);
+            return FoldedText.of(text);
         } else if (value instanceof byte[] bytes) {
             // SQL Server ignores trailing zero bytes.
             return Values.text(bytes).replaceFirst("0+$", "");

@@ -100,6 +100,38 @@ class ApplyTest {
     }
 
     @Test
+    void keysInOtherScriptsShareAStatement() {
+        rig.table("t", "k nvarchar(9) PRIMARY KEY");
+        rig.captured("INSERT INTO t VALUES (N'один'), (N'два'), (N'银'), (N'金')");
+        Replica replica = new Replica(rig, Databases.POSTGRESQL).start("tables=t&batchSize=9", "createTables=true");
+
+        replica.sync();
+
+        // cmin numbers the statements of a transaction.
+        assertThat(replica.rows("SELECT COUNT(*), COUNT(DISTINCT CAST(cmin AS text)) AS statements FROM t"))
+                .containsExactly("4 1");
+    }
+
+    @Test
+    void aColumnThatSqlServerAlwaysGeneratesIsLeftToIt() {
+        rig.table();
+        rig.server().execute("CREATE TABLE copied (id int PRIMARY KEY, v varchar(50) DEFAULT 'its own')");
+        // The simulator has no temporal tables, so the catalog is made to report one.
+        rig.server()
+                .answer(
+                        "generated_always_type",
+                        sql -> sql.replace("generated_always_type", "CASE WHEN name = 'v' THEN 1 ELSE 0 END"));
+        rig.captured("INSERT INTO t VALUES (1, 'a')");
+
+        rig.app()
+                .consume(Replica.source("tables=t"), route -> route.to("cdcsql-sink:erp?table.t=copied"))
+                .poll();
+
+        assertThat(rig.jdbc().queryForList("SELECT v FROM copied", String.class))
+                .containsExactly("its own");
+    }
+
+    @Test
     void aTableThatHoldsOneKeyInTwoSpellingsIsRefusedWithoutQuotingThem() {
         rig.table("t", "k varchar(9) PRIMARY KEY");
         Replica replica = new Replica(

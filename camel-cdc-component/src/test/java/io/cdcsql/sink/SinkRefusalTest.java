@@ -108,12 +108,45 @@ class SinkRefusalTest {
         assertThat(replica.rows("SELECT * FROM t")).containsExactly("1 a");
     }
 
-    @Test
-    void aKeyThatWouldMergeTwoRowsIsRefused() {
-        rig.table("t", "k varchar(9) COLLATE Latin1_General_CS_AS PRIMARY KEY");
-        Replica replica = new Replica(rig, Databases.SQL_SERVER, "CREATE TABLE t (k varchar(9) PRIMARY KEY)");
+    @ParameterizedTest
+    @CsvSource({
+        "varchar(9) COLLATE Latin1_General_CS_AS, varchar(9)",
+        "varchar(9) COLLATE Turkish_CI_AS, varchar(9) COLLATE Turkish_CI_AI",
+        "nvarchar(9) COLLATE Latin1_General_BIN2, nvarchar(9) COLLATE Latin1_General_CS_AS",
+        "varchar(9), nvarchar(9)",
+        "varchar(9), nvarchar(9) COLLATE Latin1_General_BIN2"
+    })
+    void aKeyThatWouldMergeTwoRowsIsRefused(String from, String to) {
+        rig.table("t", "k " + from + " PRIMARY KEY");
+        Replica replica = new Replica(rig, Databases.SQL_SERVER, "CREATE TABLE t (k " + to + " PRIMARY KEY)");
 
-        assertThat(refusal(replica, "tables=t", "")).hasMessageContaining("two rows could become one");
+        assertThat(refusal(replica, "tables=t", "")).hasMessageContainingAll("two rows could become one", from);
+    }
+
+    @Test
+    void aKeyThatSqlServerCannotWidenIsRefusedWithStatementsThatDo() {
+        rig.table("t", "id bigint, k varchar(20), PRIMARY KEY (id, k)");
+        Replica replica = new Replica(
+                rig,
+                Databases.SQL_SERVER,
+                "CREATE TABLE t (id int, k varchar(3), PRIMARY KEY (id, k))",
+                "CREATE UNIQUE INDEX by_k ON t (k, id)");
+
+        String problem = refusal(replica, "tables=t", "createTables=true").getMessage();
+
+        assertThat(problem).contains("PRIMARY KEY ([id], [k])", "CREATE UNIQUE INDEX [by_k]");
+        replica.jdbc.execute(problem.substring(problem.indexOf("Run: ") + 5, problem.lastIndexOf(';')));
+        replica.restart().start("tables=t", "createTables=true");
+        replica.sync("INSERT INTO t VALUES (5000000000, 'much longer')");
+        assertThat(replica.rows("SELECT * FROM t")).containsExactly("5000000000 much longer");
+    }
+
+    @Test
+    void postgresqlsTypeOfOneByteIsRefused() {
+        rig.table();
+        Replica replica = new Replica(rig, Databases.POSTGRESQL, "CREATE TABLE t (id int PRIMARY KEY, v \"char\")");
+
+        assertThat(refusal(replica, "tables=t", "")).hasMessageContaining("may change what it is given");
     }
 
     @Test

@@ -3,9 +3,12 @@ package io.cdcsql.sink;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cdcsql.model.TableName;
 import io.cdcsql.sink.ValidationReport.Fault;
 import io.cdcsql.testing.Databases;
 import io.cdcsql.testing.Rig;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -146,6 +149,41 @@ class SinkTypesTest {
                 .contains(reason)
                 .doesNotContain("4242");
         assertThat(replica.rows("SELECT * FROM t")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            nvarchar(10) | varchar(20)   | nvarchar(20)
+            nvarchar(10) | varchar(5000) | nvarchar(max)
+            varchar(10)  | char(20)      | varchar(20)
+            varchar(10)  | nvarchar(5)   | nvarchar(10)
+            char(10)     | char(20)      | char(20)
+            nvarchar(10) | xml           | nvarchar(max)
+            varbinary(2) | binary(4)     | varbinary(4)
+            datetime2(0) | datetime      | datetime2(3)""")
+    void aWidenedColumnStillHoldsWhatItHeld(String destination, String source, String widened) throws SQLException {
+        rig.table("t", "id int PRIMARY KEY, v " + source);
+        Replica replica = new Replica(
+                        rig, Databases.SQL_SERVER, "CREATE TABLE t (id int PRIMARY KEY, v " + destination + ")")
+                .start("tables=t", "createTables=true");
+
+        try (Connection connection = replica.dataSource.getConnection()) {
+            Table table =
+                    new TableReader(connection).read(new TableName("dbo", "t")).orElseThrow();
+            assertThat(table.slot("v").orElseThrow().type().declaration()).isEqualTo(widened);
+        }
+    }
+
+    @Test
+    void aBpcharWithoutALengthHoldsTheWholeText() {
+        rig.table();
+        Replica replica = new Replica(rig, Databases.POSTGRESQL, "CREATE TABLE t (id int PRIMARY KEY, v bpchar)")
+                .start("tables=t", "");
+
+        replica.sync("INSERT INTO t VALUES (1, 'whole ')");
+
+        assertThat(replica.rows("SELECT v FROM t")).containsExactly("whole ");
+        replica.assertIdentical();
     }
 
     @Test

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -51,6 +52,41 @@ class ValidateTest {
                   differing {id=3} in v
                   missing {id=1}
                   extra {id=99}""".formatted(product == Databases.SQL_SERVER ? "dbo" : "public"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSecondRowOfOneKeyIsExtra(Databases product) {
+        rig.table();
+        rig.captured("INSERT INTO t VALUES (1, 'a'), (2, 'b')");
+        Replica replica = new Replica(
+                rig,
+                product,
+                "CREATE TABLE t (id int, v varchar(50))",
+                "INSERT INTO t VALUES (1, 'a'), (1, 'a'), (2, 'b')");
+
+        ValidationReport report = replica.validate("&dataSource=#erp&tables=t&captureTimeout=0");
+
+        assertThat(report.matches()).isFalse();
+        assertThat(report.toString()).contains("0 missing, 1 extra, 0 differing", "extra {id=1}");
+    }
+
+    @Test
+    void aLookUpFetchesEachRowOnce() {
+        rig.table();
+        rig.captured("INSERT INTO t VALUES (1, 'a')");
+        AtomicBoolean first = new AtomicBoolean();
+        AtomicBoolean second = new AtomicBoolean();
+        var app = rig.app();
+        String validate = "cdcsql-sink:erp?operation=validate&dataSource=#erp&tables=t";
+
+        rig.server().afterRows("s.n FROM", 1, () -> first.set(true));
+        app.send(validate);
+        rig.server().afterRows("s.n FROM", 2, () -> second.set(true));
+        app.send(validate);
+
+        assertThat(first).isTrue();
+        assertThat(second).isFalse();
     }
 
     @Test

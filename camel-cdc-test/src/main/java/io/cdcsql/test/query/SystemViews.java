@@ -63,7 +63,7 @@ public final class SystemViews {
         view("columns", false, SystemViews::columns, """
                 object_id int, name sysname, column_id int, system_type_id tinyint, user_type_id int, max_length smallint,
                 precision tinyint, scale tinyint, collation_name sysname, is_nullable bit, is_identity bit,
-                is_computed bit, is_masked bit""");
+                is_computed bit, generated_always_type tinyint, is_masked bit""");
         view(
                 "types",
                 false,
@@ -243,6 +243,7 @@ public final class SystemViews {
                             column.nullable(),
                             column.identity() != null,
                             column.computed() != null,
+                            0,
                             false);
                 }));
     }

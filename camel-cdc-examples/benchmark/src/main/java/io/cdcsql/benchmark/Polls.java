@@ -29,6 +29,7 @@ final class Polls extends DefaultPollingConsumerPollStrategy {
 
     private static final Predicate<String> WRITE =
             Pattern.compile("(?i)^\\s*(INSERT|UPDATE|DELETE|MERGE)\\b").asPredicate();
+    private static final Predicate<String> POOL_CHECK = "SELECT 1"::equals;
     private static final Predicate<String> LEASE_RENEWAL = sql -> sql.contains("SET held_until");
     private static final Predicate<String> NAMES_QUIET_TABLE =
             Pattern.compile("orders(?!1_CT)\\d+_CT").asPredicate();
@@ -106,7 +107,18 @@ final class Polls extends DefaultPollingConsumerPollStrategy {
                         "Reads of quiet tables"),
                 List.of(row("Idle", idle), row("One busy table", busy)));
         String title = "Idle poll of " + TABLES + " tables";
-        report.target(title, "Statements", Result.median(idle, List::size), Bound.AT_MOST, 2);
+        report.target(
+                title,
+                "Statements of the component",
+                Result.median(idle, poll -> count(List.of(poll), POOL_CHECK.negate())),
+                Bound.AT_MOST,
+                2);
+        report.target(
+                title,
+                "Statements, with the pool's check of its connection",
+                Result.median(idle, List::size),
+                Bound.AT_MOST,
+                2);
         report.target(
                 title,
                 "State writes but for the lease",

@@ -1,5 +1,7 @@
 package io.cdcsql.camel;
 
+import static java.util.Objects.requireNonNull;
+
 import io.cdcsql.flow.Status;
 import io.cdcsql.flow.Summary;
 import io.cdcsql.flow.Work;
@@ -39,7 +41,7 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
     private volatile Connections connections;
     private volatile Vitals vitals = new Vitals();
     private volatile @Nullable Session session;
-    private @Nullable ScheduledExecutorService timer;
+    private @Nullable ScheduledExecutorService background;
 
     CdcSqlConsumer(CdcSqlEndpoint endpoint, Processor processor) {
         super(endpoint, processor);
@@ -76,9 +78,10 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
         }
         component.claim(endpoint.getName(), this);
         // Camel stops a consumer whose start throws, which undoes all of this.
-        timer = context.getExecutorServiceManager().newScheduledThreadPool(this, "CdcSqlLease", 2);
+        // One thread each for the lease, for reading ahead, and for cutting a read that holds up a stop.
+        background = context.getExecutorServiceManager().newScheduledThreadPool(this, "CdcSql", 3);
         long period = Math.max(1, endpoint.getLeaseDuration().toMillis() / 3);
-        var unused = timer.scheduleAtFixedRate(
+        var unused = background.scheduleAtFixedRate(
                 () -> Optional.ofNullable(session).ifPresent(Session::renewLease),
                 period,
                 period,
@@ -111,8 +114,8 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
 
     @Override
     protected void doSuspend() {
-        if (timer != null) {
-            var unused = timer.schedule(this::cutSourceIfStillWaiting, STOP_GRACE_MILLIS, TimeUnit.MILLISECONDS);
+        if (background != null) {
+            var unused = background.schedule(this::cutSourceIfStillWaiting, STOP_GRACE_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 
@@ -128,8 +131,8 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
         CamelContext context = endpoint.getCamelContext();
         Session open = session;
         session = null;
-        if (timer != null) {
-            context.getExecutorServiceManager().shutdownNow(timer);
+        if (background != null) {
+            context.getExecutorServiceManager().shutdown(background);
         }
         // After a forced stop an exchange may still be running, and a standby must not overtake it.
         if (open != null && !isPolling()) {
@@ -205,7 +208,8 @@ public final class CdcSqlConsumer extends ScheduledBatchPollingConsumer {
                     endpoint,
                     connections,
                     selection,
-                    endpoint.following(connections.options().getRetention()));
+                    endpoint.following(connections.options().getRetention()),
+                    requireNonNull(background));
             session = open;
         }
         return open;

@@ -105,7 +105,7 @@ public class CdcSqlEndpoint extends ScheduledPollEndpoint {
     @UriParam(description = "The most source transactions in one range.", defaultValue = "25000", label = "consumer")
     private int maxTransactions = 25_000;
 
-    @UriParam(description = "The most rows in one read. Pages are also bounded in bytes.", defaultValue = "10000")
+    @UriParam(description = "The most rows in one read. Pages are also bounded in bytes.", defaultValue = "20000")
     private int pageSize = Selection.DEFAULT_PAGE_SIZE;
 
     @UriParam(description = "The largest value that is read, as the server stores it.", defaultValue = "64MiB")

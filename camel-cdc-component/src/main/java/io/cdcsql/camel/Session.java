@@ -11,6 +11,7 @@ import io.cdcsql.state.Lease;
 import io.cdcsql.state.Phase;
 import io.cdcsql.state.Stored;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,7 +21,11 @@ record Session(JdbcStateStore store, Lease lease, Follower follower) {
 
     /** Reports every failed prerequisite together, before anything is written. */
     static Session open(
-            CdcSqlEndpoint endpoint, Connections connections, Selection selection, Follower.Options options) {
+            CdcSqlEndpoint endpoint,
+            Connections connections,
+            Selection selection,
+            Follower.Options options,
+            Executor readAhead) {
         String name = endpoint.getName();
         Problems problems = new Problems();
         new Inspection(name, connections.source()).checkTables(selection, problems);
@@ -28,7 +33,7 @@ record Session(JdbcStateStore store, Lease lease, Follower follower) {
         problems.throwIfAny();
 
         JdbcStateStore store = connections.store();
-        Follower follower = new Follower(new Group(name, connections.source(), store), selection, options);
+        Follower follower = new Follower(new Group(name, connections.source(), store), selection, options, readAhead);
         GroupState state = store.peek().state();
         if (state.phase() == Phase.INITIAL) {
             follower.start(state);

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -63,11 +64,11 @@ public final class Follower {
 
     private volatile @Nullable Seen seen;
 
-    public Follower(Group group, Selection selection, Options options) {
+    public Follower(Group group, Selection selection, Options options, Executor readAhead) {
         this.group = group;
         this.selection = selection;
         this.options = options;
-        this.loader = new Loader(group, options.snapshotDatabase());
+        this.loader = new Loader(group, options.snapshotDatabase(), readAhead);
     }
 
     /** As of the last poll, with the time since then added; it asks the server nothing. */

@@ -1,6 +1,5 @@
 package io.cdcsql.flow;
 
-import io.cdcsql.model.Change;
 import io.cdcsql.model.Changes;
 import io.cdcsql.model.TableName;
 import io.cdcsql.source.GroupTable;
@@ -14,18 +13,21 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** A consumer's loads: one table after another, parents first, with the progress stored after each page. */
 final class Loader {
     private final Group group;
     private final @Nullable String snapshotDatabase;
+    private final Executor readAhead;
     private Tally tally = new Tally();
     private @Nullable TableLoad current;
     /** The scan goes on only from the very state that its last page left. */
     private @Nullable Long currentRevision;
 
-    Loader(Group group, @Nullable String snapshotDatabase) {
+    Loader(Group group, @Nullable String snapshotDatabase, Executor readAhead) {
+        this.readAhead = readAhead;
         this.group = group;
         this.snapshotDatabase = snapshotDatabase;
     }
@@ -67,7 +69,8 @@ final class Loader {
         private final boolean retry;
         private final Tally pageTally = new Tally();
         private final Changes changes;
-        private int rows;
+        /** Null for a table with no key to resume from, which is one piece of work as a whole. */
+        private final TableLoad.@Nullable LoadPage page;
 
         PageWork(Stored stored, TableLoad run, Load load, boolean retry) {
             this.stored = stored;
@@ -75,14 +78,12 @@ final class Loader {
             this.load = load;
             this.retry = retry;
             currentRevision = null;
-            if (run.scan().isResumable()) {
-                List<Change> page = run.nextPage();
-                rows = page.size();
-                changes = pageTally.counting(Changes.of(page));
-            } else {
-                // With no key to resume from, the whole table is one piece of work.
-                changes = pageTally.counting(run);
-            }
+            page = run.isResumable() ? run.nextPage(readAhead) : null;
+            changes = pageTally.counting(page == null ? run : Changes.of(page.rows()));
+        }
+
+        private boolean endsTable() {
+            return page == null || page.last();
         }
 
         @Override
@@ -92,7 +93,7 @@ final class Loader {
 
         @Override
         public List<Replaced> replaced() {
-            return load.replaces() && run.scan().hasEnded()
+            return load.replaces() && endsTable()
                     ? List.of(new Replaced(group.name, group.source, run.schema()))
                     : List.of();
         }
@@ -104,15 +105,15 @@ final class Loader {
 
         @Override
         public Optional<Summary> commit(boolean goingOn) {
-            GroupState next = run.scan().hasEnded()
+            GroupState next = page == null || page.last()
                     ? tableLoaded(stored.state())
                     : with(
                             stored.state(),
                             run.table(),
-                            load.advancedTo(run.scan().bookmark(), rows));
+                            load.advancedTo(page.bookmark(), page.rows().size()));
             currentRevision = group.save(stored, next).revision();
             tally.add(pageTally);
-            if (run.scan().hasEnded()) {
+            if (endsTable()) {
                 abandon();
             }
             if (next.roster().hasLoadDue()) {

@@ -18,6 +18,9 @@ import io.cdcsql.state.Member;
 import io.cdcsql.state.Phase;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,6 +30,12 @@ final class TableLoad implements Changes {
     private static final Logger LOG = LoggerFactory.getLogger(TableLoad.class);
     private static final long LOG_EVERY_NANOS = Duration.ofSeconds(10).toNanos();
 
+    private static final int ROWS_WORTH_A_THREAD = 500;
+
+    /** Rows, and the bookmark that continues after them. */
+    record LoadPage(List<Change> rows, List<String> bookmark, boolean last) {}
+
+    private @Nullable CompletableFuture<LoadPage> ahead;
     private final TableName table;
     private final TableSchema schema;
     private final TableScan scan;
@@ -75,11 +84,27 @@ final class TableLoad implements Changes {
         return estimate;
     }
 
-    TableScan scan() {
-        return scan;
+    boolean isResumable() {
+        return scan.isResumable();
     }
 
-    List<Change> nextPage() {
+    /** Takes the next page, and starts on the one after it while the caller delivers this one. */
+    LoadPage nextPage(Executor readAhead) {
+        CompletableFuture<LoadPage> started = ahead;
+        ahead = null;
+        LoadPage next;
+        try {
+            next = started == null ? readPage() : started.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+        if (!next.last() && next.rows().size() >= ROWS_WORTH_A_THREAD) {
+            ahead = CompletableFuture.supplyAsync(this::readPage, readAhead);
+        }
+        return next;
+    }
+
+    private LoadPage readPage() {
         List<Change> next = scan.nextPage();
         rows += next.size();
         long now = System.nanoTime();
@@ -93,14 +118,14 @@ final class TableLoad implements Changes {
                     "Loading {}: {} of about {} rows read ({}%), about {} s left",
                     table, rows, estimate, new LoadProgress(rows, estimate).percent(), secondsLeft);
         }
-        return next;
+        return new LoadPage(next, scan.bookmark(), scan.hasEnded());
     }
 
     @Override
     public @Nullable Change next() {
         Change change = page.next();
         while (change == null && !scan.hasEnded()) {
-            page = Changes.of(nextPage());
+            page = Changes.of(readPage().rows());
             change = page.next();
         }
         return change;

@@ -140,7 +140,8 @@ public final class Change extends AbstractMap<String, @Nullable Object> {
     @Override
     public @Nullable Object get(@Nullable Object name) {
         int slot = shape.slot(name);
-        return slot < 0 || values[slot] == ABSENT ? null : values[slot];
+        Object value = slot < 0 ? null : values[slot];
+        return value == ABSENT ? null : value;
     }
 
     @Override

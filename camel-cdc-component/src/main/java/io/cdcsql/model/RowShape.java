@@ -2,9 +2,7 @@ package io.cdcsql.model;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +14,10 @@ public final class RowShape {
     private final List<String> names;
     private final int[] ordinals;
     private final int[] keySlots;
-    private final Map<String, Integer> slots = new HashMap<>();
+    /** An open-addressed table of the names, with their slots beside it: routes look up every value of every row. */
+    private final @Nullable String[] hashed;
+
+    private final int[] hashedSlots;
 
     /**
      * Describes a row.
@@ -30,10 +31,25 @@ public final class RowShape {
         this.names = List.copyOf(names);
         this.ordinals = ordinals.clone();
         this.keySlots = keySlots.clone();
+        this.hashed = new String[Integer.highestOneBit(names.size() + 1) * 8];
+        this.hashedSlots = new int[hashed.length];
+        Arrays.fill(hashedSlots, -1);
         for (int slot = 0; slot < names.size(); slot++) {
+            int place = placeOf(names.get(slot));
             // Interned, so that a look-up by a literal compares references and not text.
-            slots.put(names.get(slot).intern(), slot);
+            hashed[place] = names.get(slot).intern();
+            hashedSlots[place] = slot;
         }
+    }
+
+    /** Where the name is, or the free place where it would go. */
+    private int placeOf(String name) {
+        int last = hashed.length - 1;
+        int place = name.hashCode() & last;
+        while (hashed[place] != null && !name.equals(hashed[place])) {
+            place = (place + 1) & last;
+        }
+        return place;
     }
 
     public TableSchema schema() {
@@ -49,7 +65,7 @@ public final class RowShape {
     }
 
     int slot(@Nullable Object name) {
-        return slots.getOrDefault(name, -1);
+        return name instanceof String text ? hashedSlots[placeOf(text)] : -1;
     }
 
     int ordinal(int slot) {

@@ -30,7 +30,7 @@ public record Selection(
         long maxValueBytes,
         boolean failOnRowError) {
 
-    public static final int DEFAULT_PAGE_SIZE = 10_000;
+    public static final int DEFAULT_PAGE_SIZE = 20_000;
     public static final long DEFAULT_MAX_VALUE_BYTES = 64L << 20;
 
     /** For work that reads no rows, or reads all their columns. */

@@ -24,32 +24,51 @@ import microsoft.sql.Vector;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a column of one SQL Server type as the Java value that a change holds. */
-@FunctionalInterface
-interface ValueReader {
+enum ValueReader {
+    PLAIN,
+    UNICODE,
+    CODE_PAGE,
+    DATE,
+    TIME,
+    DATE_TIME,
+    OFFSET_DATE_TIME,
+    GUID,
+    VECTOR,
+    VARIANT;
+
     /** What the driver puts for bytes that it cannot decode. */
-    char UNDECODED = 0xFFFD;
+    private static final char UNDECODED = 0xFFFD;
 
-    @Nullable
-    Object read(ResultSet row, int column) throws SQLException;
-
-    /** Plain {@code getObject} would pass dates and times through the JVM's zone. */
     static ValueReader of(String type) {
         return switch (type) {
-            case "date" -> as(LocalDate.class);
-            case "time" -> as(LocalTime.class);
-            case "datetime", "datetime2", "smalldatetime" -> as(LocalDateTime.class);
-            case "datetimeoffset" -> as(OffsetDateTime.class);
-            case "uniqueidentifier" -> as(UUID.class);
-            case "nchar", "nvarchar", "ntext" -> ValueReader::unicode;
-            case "char", "varchar", "text" -> ValueReader::codePage;
-            case "vector" -> ValueReader::vector;
-            case "sql_variant" -> ValueReader::variant;
-            default -> ResultSet::getObject;
+            case "nchar", "nvarchar", "ntext" -> UNICODE;
+            case "char", "varchar", "text" -> CODE_PAGE;
+            case "date" -> DATE;
+            case "time" -> TIME;
+            case "datetime", "datetime2", "smalldatetime" -> DATE_TIME;
+            case "datetimeoffset" -> OFFSET_DATE_TIME;
+            case "uniqueidentifier" -> GUID;
+            case "vector" -> VECTOR;
+            case "sql_variant" -> VARIANT;
+            default -> PLAIN;
         };
     }
 
-    private static ValueReader as(Class<?> type) {
-        return (row, column) -> row.getObject(column, type);
+    /** Plain {@code getObject} would pass dates and times through the JVM's zone. */
+    @Nullable
+    Object read(ResultSet row, int column) throws SQLException {
+        return switch (this) {
+            case PLAIN -> row.getObject(column);
+            case UNICODE -> unicode(row, column);
+            case CODE_PAGE -> codePage(row, column);
+            case DATE -> row.getObject(column, LocalDate.class);
+            case TIME -> row.getObject(column, LocalTime.class);
+            case DATE_TIME -> row.getObject(column, LocalDateTime.class);
+            case OFFSET_DATE_TIME -> row.getObject(column, OffsetDateTime.class);
+            case GUID -> row.getObject(column, UUID.class);
+            case VECTOR -> vector(row, column);
+            case VARIANT -> variant(row, column);
+        };
     }
 
     /** The server stores half a surrogate pair as it is. The driver replaces it, and can drop the next character too. */

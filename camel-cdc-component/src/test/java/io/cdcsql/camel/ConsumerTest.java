@@ -224,6 +224,32 @@ class ConsumerTest {
     }
 
     @Test
+    void aPageThatWasReadAheadNeitherMovesTheBookmarkNorHidesItsFailure() {
+        rig.table();
+        rig.captured("INSERT INTO t SELECT value, 'a' FROM GENERATE_SERIES(1, 2000)");
+        AtomicBoolean down = new AtomicBoolean(true);
+        Feed feed = rig.app()
+                .consume(
+                        T + "&pageSize=500",
+                        route -> route.filter(e -> e.getIn()
+                                                .getBody(Change.class)
+                                                .get("id")
+                                                .equals(1_000)
+                                        && down.getAndSet(false))
+                                .throwException(new IOException()));
+        rig.server().dropConnectionAfterRows("c.[id] >", 100);
+
+        assertThat(feed.failingPoll()).hasMessageContaining("The source database failed");
+        assertThat(feed.take()).hasSize(500);
+        assertThat(feed.failingPoll()).hasMessageContaining("An exchange failed");
+        assertThat(feed.take()).hasSize(500);
+
+        assertThat(feed.poll())
+                .extracting(row -> row.change().get("id"))
+                .isEqualTo(IntStream.rangeClosed(501, 2_000).boxed().toList());
+    }
+
+    @Test
     void aLoadStartsOverIfTheTablesKeyHasChangedSince() {
         rig.server()
                 .execute(

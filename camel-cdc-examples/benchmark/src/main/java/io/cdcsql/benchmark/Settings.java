@@ -43,7 +43,7 @@ record Settings(
         return new Settings(
                 rows,
                 number("runs", 3, 1),
-                number("warmUp", 2, 0),
+                number("warmUp", 4, 0),
                 choices("scenarios", Scenario.class, EnumSet.allOf(Scenario.class)),
                 choices("contenders", Contender.class, EnumSet.allOf(Contender.class)),
                 choices("jfr", Contender.class, Set.of()),

@@ -15,7 +15,6 @@ public sealed interface Stmt
                 Stmt.Block,
                 Stmt.If,
                 Stmt.While,
-                Stmt.Declare,
                 Stmt.Assign,
                 Stmt.SetOption,
                 Stmt.IdentityInsert,
@@ -67,7 +66,7 @@ public sealed interface Stmt
 
     record While(Expr condition, Stmt body) implements Stmt {}
 
-    record Declare(String variable, SqlType type) implements Stmt {}
+    record Declare(String variable, SqlType type) {}
 
     record Assign(String variable, Expr value) implements Stmt {}
 

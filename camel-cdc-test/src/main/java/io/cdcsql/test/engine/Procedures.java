@@ -21,7 +21,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The system procedures, by name. Each runs under the server's lock, and what it does is not rolled back. */
+/** The system procedures, by name. Each runs under the server's lock; only {@code sp_rename} can be rolled back. */
 final class Procedures {
     private static final Procedures ALL = new Procedures();
 

@@ -23,7 +23,7 @@ enum ControlOperation {
     STATUS,
     RELOAD;
 
-    /** Refuses an option that the operation would ignore. */
+    /** Refuses a start, a snapshot or a limit that the operation would ignore. */
     static ControlOperation of(CdcSqlControlEndpoint endpoint) {
         ControlOperation operation = Choices.parse(ControlOperation.class, "operation", endpoint.getOperation());
         operation.allow("startFrom", endpoint.getStartFrom(), MARK_CDC_START);

@@ -152,7 +152,7 @@ final class SinkFeeds extends LifecycleStrategySupport implements ReloadListener
     private static List<TableSchema> tablesIfKnown(CdcSqlEndpoint source, Connections connections) {
         try {
             return source.selection().resolve(connections.source().catalog()).stream()
-                    .map(table -> table.views().get(table.views().size() - 1).schema())
+                    .map(table -> table.newest().schema())
                     .toList();
         } catch (CdcException e) {
             LOG.debug("The consumer reports what is wrong with its source", e);

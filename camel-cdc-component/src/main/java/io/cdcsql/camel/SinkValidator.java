@@ -120,9 +120,7 @@ final class SinkValidator extends DefaultProducer {
         Replication replication = replication(group, connections);
         List<TablePattern> tables = !wanted.isEmpty()
                 ? wanted
-                : connections.store().peek().state().roster().present().stream()
-                        .map(table -> TablePattern.parse(table.quoted()))
-                        .toList();
+                : connections.store().peek().state().roster().patterns();
         Selection selection = new Selection(
                 tables,
                 Mode.ALL,

@@ -71,7 +71,7 @@ public final class Follower {
         this.loader = new Loader(group, options.snapshotDatabase(), readAhead);
     }
 
-    /** As of the last poll, with the time since then added; it asks the server nothing. */
+    /** As of the last poll, with the lag and the time left brought up to date; it asks the server nothing. */
     public Optional<Status> status() {
         return Optional.ofNullable(seen)
                 .map(last -> Status.of(group.name, last.stored(), last.watermark(), last.catalog(), options.retention())

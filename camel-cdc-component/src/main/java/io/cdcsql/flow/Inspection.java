@@ -2,7 +2,6 @@ package io.cdcsql.flow;
 
 import io.cdcsql.model.Problems;
 import io.cdcsql.model.TableName;
-import io.cdcsql.model.TablePattern;
 import io.cdcsql.source.Catalog;
 import io.cdcsql.source.Selection;
 import io.cdcsql.source.Source;
@@ -65,11 +64,7 @@ public final class Inspection {
             Histories.requireSame(state, watermark);
             if (state.cdc().hasPosition()) {
                 Selection tables = selection.tables().isEmpty()
-                        ? Selection.of(
-                                state.roster().present().stream()
-                                        .map(name -> TablePattern.parse(name.quoted()))
-                                        .toList(),
-                                Map.of())
+                        ? Selection.of(state.roster().patterns(), Map.of())
                         : selection;
                 Membership.requireNoneVanished(state.roster(), tables, catalog);
                 Membership.admit(state, tables.resolve(catalog), watermark, false);

@@ -28,7 +28,7 @@ import java.util.Set;
 
 /**
  * The changes of an open range, a stretch at a time. A stretch ends where a table moves on to a newer capture instance,
- * and in the {@code all} modes also with a load's overlap, and after as many transactions as we keep commit times of.
+ * and in the {@code all} modes also with a load's overlap, and after as many steps of the clock as we keep commit times of.
  */
 final class RangeReader implements Iterator<Changes> {
     private final Source source;
@@ -51,7 +51,7 @@ final class RangeReader implements Iterator<Changes> {
         this.repeat = repeat;
         this.after = state.cdc().range().after();
         this.end = state.cdc().range().upTo();
-        this.replay = after.max(state.window().replayUntil()).isAfter(after);
+        this.replay = state.window().replaysAfter(after);
     }
 
     /** The tables must come from a catalog that was checked after the range's end was chosen. */

@@ -68,7 +68,7 @@ final class Ranges {
         if (closed.phase() == Phase.TFEND) {
             window = window.withLoadEnd(null, Set.of());
         }
-        if (!closed.position().max(window.replayUntil()).isAfter(closed.position())) {
+        if (!window.replaysAfter(closed.position())) {
             window = window.withReplayUntil(null);
         }
         return state.with(closed).with(window);

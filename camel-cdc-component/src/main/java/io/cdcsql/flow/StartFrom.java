@@ -27,10 +27,9 @@ public sealed interface StartFrom {
 
     static StartFrom parse(String typed) {
         String text = typed.strip();
-        for (Named named : Named.values()) {
-            if (Choices.name(named).equalsIgnoreCase(text.replaceAll("[\\s_-]", ""))) {
-                return named;
-            }
+        Optional<Named> named = Choices.find(Named.class, text);
+        if (named.isPresent()) {
+            return named.get();
         }
         Optional<Lsn> lsn = Lsn.parse(text).or(() -> text.length() == 20 ? Lsn.parse("0x" + text) : Optional.empty());
         if (lsn.isPresent()) {

@@ -2,6 +2,7 @@ package io.cdcsql.model;
 
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -10,15 +11,20 @@ public final class Choices {
     private Choices() {}
 
     /** Letter case, spaces, hyphens and underscores do not matter. */
-    public static <E extends Enum<E>> E parse(Class<E> type, String option, String text) {
+    public static <E extends Enum<E>> Optional<E> find(Class<E> type, String text) {
         String wanted = text.replaceAll("[\\s_-]", "");
-        for (E constant : type.getEnumConstants()) {
-            if (name(constant).equalsIgnoreCase(wanted)) {
-                return constant;
-            }
-        }
-        throw new SetupException(option + "=" + Names.printable(text) + " is not known. Use one of: "
-                + Arrays.stream(type.getEnumConstants()).map(Choices::name).collect(Collectors.joining(", ")) + ".");
+        return Arrays.stream(type.getEnumConstants())
+                .filter(constant -> name(constant).equalsIgnoreCase(wanted))
+                .findFirst();
+    }
+
+    public static <E extends Enum<E>> E parse(Class<E> type, String option, String text) {
+        return find(type, text)
+                .orElseThrow(() -> new SetupException(option + "=" + Names.printable(text)
+                        + " is not known. Use one of: "
+                        + Arrays.stream(type.getEnumConstants())
+                                .map(Choices::name)
+                                .collect(Collectors.joining(", ")) + "."));
     }
 
     public static String name(Enum<?> constant) {

@@ -49,6 +49,10 @@ public record GroupTable(SourceTable table, List<View> views, boolean pinned) {
         return table.name();
     }
 
+    public View newest() {
+        return views.get(views.size() - 1);
+    }
+
     /** The LSN after which all of its changes are still there. */
     public Lsn keptAfter() {
         return views.stream()

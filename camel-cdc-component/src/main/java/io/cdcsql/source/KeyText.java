@@ -12,7 +12,7 @@ import java.util.Set;
  * Key values as text, for storing a load's progress and for sending it back. The server casts each to its column's own
  * type and collation: compared as any other type, keys can sort differently and a page would skip rows.
  */
-public final class KeyText {
+final class KeyText {
     private static final Set<String> BINARY = Set.of("binary", "varbinary", "timestamp", "hierarchyid");
 
     private KeyText() {}
@@ -22,7 +22,7 @@ public final class KeyText {
         return !column.nullable() && !column.type().equals("sql_variant");
     }
 
-    public static String of(Column column, Object value) {
+    static String of(Column column, Object value) {
         if (value instanceof byte[] bytes) {
             return HexFormat.of().formatHex(bytes);
         }
@@ -37,12 +37,12 @@ public final class KeyText {
     }
 
     /** The T-SQL for a parameter that holds {@link #parameter}. */
-    public static String placeholder(Column column) {
+    static String placeholder(Column column) {
         String collation = column.collation();
         return "CAST(?" + (collation == null ? "" : " COLLATE " + collation) + " AS " + column.declaration() + ")";
     }
 
-    public static Object parameter(Column column, String text) {
+    static Object parameter(Column column, String text) {
         return BINARY.contains(column.type()) ? HexFormat.of().parseHex(text) : text;
     }
 

@@ -6,7 +6,7 @@ import java.util.List;
 
 /** Collects rows up to a limit in rows and one in bytes, and learns how many rows to ask for next time. */
 public final class Page {
-    /** The heap that the pages of one group take together, as {@link Change#estimatedBytes()} counts it. */
+    /** The heap that the pages of one group take together, as {@link Change#estimatedBytes()} counts it. A load holds one page more. */
     public static final long GROUP_BYTES = 16L << 20;
 
     /** A cautious first guess, so that the server does not start on gigabytes that would only be cancelled. */

@@ -33,7 +33,7 @@ public record Selection(
     public static final int DEFAULT_PAGE_SIZE = 20_000;
     public static final long DEFAULT_MAX_VALUE_BYTES = 64L << 20;
 
-    /** For work that reads no rows, or reads all their columns. */
+    /** For work that reads no rows. */
     public static Selection of(List<TablePattern> tables, Map<String, String> captureInstances) {
         return new Selection(
                 tables, Mode.ALL, Map.of(), captureInstances, DEFAULT_PAGE_SIZE, DEFAULT_MAX_VALUE_BYTES, true);
@@ -71,8 +71,7 @@ public record Selection(
                     + ", because the login cannot see them. If they belong to the group, GRANT SELECT on them.");
         }
         for (GroupTable table : group) {
-            List<String> uncaptured =
-                    table.views().get(table.views().size() - 1).instance().uncaptured();
+            List<String> uncaptured = table.newest().instance().uncaptured();
             if (!uncaptured.isEmpty()) {
                 warnings.add("The columns " + Names.printable(uncaptured.toString()) + " of " + table.name()
                         + " are not captured,"

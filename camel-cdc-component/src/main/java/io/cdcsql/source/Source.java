@@ -32,7 +32,7 @@ public final class Source {
         return catalog;
     }
 
-    /** After a failure, since permissions and uncaptured DDL leave no trace in the fingerprint. */
+    /** Forces a new read, since permissions and uncaptured DDL leave no trace in the fingerprint. */
     public synchronized void forgetCatalog() {
         catalog = null;
     }

@@ -28,6 +28,6 @@ public record Load(boolean attempted, boolean replaces, List<String> bookmark, l
     }
 
     public Load restarted() {
-        return new Load(attempted || rows > 0, replaces, List.of(), 0, 0);
+        return new Load(attempted, replaces, List.of(), 0, 0);
     }
 }

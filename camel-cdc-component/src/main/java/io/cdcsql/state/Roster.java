@@ -1,6 +1,7 @@
 package io.cdcsql.state;
 
 import io.cdcsql.model.TableName;
+import io.cdcsql.model.TablePattern;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +40,13 @@ public record Roster(boolean keepsCopy, boolean settled, Map<TableName, Member> 
     public List<TableName> present() {
         return members.keySet().stream()
                 .filter(table -> member(table).present())
+                .toList();
+    }
+
+    /** The tables that are in the group, as the option {@code tables} would name them. */
+    public List<TablePattern> patterns() {
+        return present().stream()
+                .map(table -> TablePattern.parse(table.quoted()))
                 .toList();
     }
 

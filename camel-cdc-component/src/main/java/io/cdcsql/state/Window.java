@@ -21,6 +21,11 @@ public record Window(
         @Nullable Lsn replayUntil) {
     public static final Window PLAIN = new Window(null, null, Set.of(), null);
 
+    /** Whether a change after this position can be a repeat from before a rewind. */
+    public boolean replaysAfter(Lsn position) {
+        return replayUntil != null && replayUntil.isAfter(position);
+    }
+
     public Window withSkipUntil(@Nullable Fence fence) {
         return new Window(fence, loadEnd, overlapping, replayUntil);
     }

@@ -8,7 +8,7 @@ import io.cdcsql.jdbc.Dialect;
 import io.cdcsql.jdbc.Transactions;
 import io.cdcsql.model.CdcException;
 import io.cdcsql.model.Change;
-import io.cdcsql.source.Page;
+import io.cdcsql.source.PageBudget;
 import io.cdcsql.state.JdbcStateStore;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -96,7 +96,7 @@ final class Delivery {
                 if (completions.queued() > 0) {
                     long bytes =
                             batch.stream().mapToLong(Change::estimatedBytes).sum();
-                    awaitFewerQueuedThan(Math.max(1, Math.min(MOST_QUEUED, Page.GROUP_BYTES / bytes)));
+                    awaitFewerQueuedThan(Math.max(1, Math.min(MOST_QUEUED, PageBudget.GROUP_BYTES / bytes)));
                 }
                 throwIfFailed();
                 if (!consumer.maySend()) {

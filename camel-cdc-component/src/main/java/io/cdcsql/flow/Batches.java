@@ -2,7 +2,7 @@ package io.cdcsql.flow;
 
 import io.cdcsql.model.Change;
 import io.cdcsql.model.Changes;
-import io.cdcsql.source.Page;
+import io.cdcsql.source.PageBudget;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +39,7 @@ public final class Batches {
         List<Change> batch = new ArrayList<>();
         batch.add(first);
         long bytes = first.estimatedBytes();
-        while (batch.size() < size && bytes < Page.GROUP_BYTES && first.error() == null) {
+        while (batch.size() < size && bytes < PageBudget.GROUP_BYTES && first.error() == null) {
             Change change = take();
             if (change == null || !belongsWith(first, change)) {
                 pending = change;

@@ -4,21 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import io.cdcsql.model.Change;
 import io.cdcsql.model.Changes;
+import io.cdcsql.model.Lsn;
 import io.cdcsql.model.Position;
-import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
 /** Merges the changes of several tables by comparing their heads. Each table keeps its own order. */
 final class CommitOrder implements Changes {
-    private record Head(Change change, Position position, int table) {}
+    private record Head(Change change, Lsn lsn, Lsn seqval, int table) implements Comparable<Head> {
+        @Override
+        public int compareTo(Head other) {
+            int order = lsn.compareTo(other.lsn);
+            order = order != 0 ? order : seqval.compareTo(other.seqval);
+            return order != 0 ? order : Integer.compare(table, other.table);
+        }
+    }
 
     private final List<Changes> tables;
-    private final PriorityQueue<Head> heads = new PriorityQueue<>(
-            Comparator.comparing((Head head) -> head.position().lsn())
-                    .thenComparing(head -> head.position().seqval())
-                    .thenComparingInt(Head::table));
+    private final PriorityQueue<Head> heads = new PriorityQueue<>();
     private @Nullable Head taken;
 
     private CommitOrder(List<Changes> tables) {
@@ -49,7 +53,8 @@ final class CommitOrder implements Changes {
     private void advance(int table) {
         Change change = tables.get(table).next();
         if (change != null) {
-            heads.add(new Head(change, requireNonNull(change.position()), table));
+            Position position = requireNonNull(change.position());
+            heads.add(new Head(change, position.lsn(), position.seqval(), table));
         }
     }
 }

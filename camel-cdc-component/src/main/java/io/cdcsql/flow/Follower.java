@@ -37,9 +37,14 @@ public final class Follower {
             StartFrom startFrom,
             @Nullable String snapshotDatabase,
             int maxTransactions,
+
             @Nullable Duration retention) {}
 
     private record Resolved(Catalog catalog, List<GroupTable> tables) {}
+
+    /** A revision of the state whose roster needs no change under this catalog. */
+    private record Settled(
+            @Nullable Long revision, @Nullable String text, Catalog catalog) {}
 
     /**
      * A range that this follower has stored as open and not begun to deliver.
@@ -57,9 +62,11 @@ public final class Follower {
     private final Group group;
     private final Selection selection;
     private final Options options;
+
     private final Loader loader;
     private final Set<String> warned = new HashSet<>();
     private @Nullable Resolved resolved;
+    private @Nullable Settled settled;
     private @Nullable OpenedAhead openedAhead;
 
     private volatile @Nullable Seen seen;
@@ -68,6 +75,7 @@ public final class Follower {
         this.group = group;
         this.selection = selection;
         this.options = options;
+        group.source.backlog().readAheadOn(readAhead);
         this.loader = new Loader(group, options.snapshotDatabase(), readAhead);
     }
 
@@ -102,7 +110,7 @@ public final class Follower {
         Watermark watermark = Histories.observe(group.source, stored.state());
         seen = new Seen(stored, watermark, group.source.catalog());
         Histories.requireSame(stored.state(), watermark);
-        stored = group.saveIfChanged(stored, admit(stored.state(), watermark, false));
+        stored = settle(stored, watermark);
         GroupState state = stored.state();
         List<GroupTable> tables = requireNonNull(resolved).tables();
 
@@ -137,7 +145,22 @@ public final class Follower {
     public void abandon() {
         loader.abandon();
         openedAhead = null;
+        group.source.backlog().forget();
         group.source.forgetCatalog();
+    }
+
+    /** Spares an idle poll a look at every table. */
+    private Stored settle(Stored stored, Watermark watermark) {
+        Settled current = new Settled(stored.revision(), stored.text(), group.source.catalog());
+        if (current.equals(settled)) {
+            return stored;
+        }
+        GroupState admitted = admit(stored.state(), watermark, false);
+        if (admitted.equals(stored.state())) {
+            settled = current;
+            return stored;
+        }
+        return group.save(stored, admitted);
     }
 
     private GroupState admit(GroupState state, Watermark watermark, boolean unseen) {
@@ -175,6 +198,7 @@ public final class Follower {
                 Change first = range.next();
                 stored = first == null ? before : group.saveIfChanged(before, open);
                 changes = tally.counting(first == null ? range : range.precededBy(first));
+
             } catch (RuntimeException e) {
                 range.close();
                 throw e;

@@ -13,7 +13,7 @@ import io.cdcsql.source.ChangeTables;
 import io.cdcsql.source.CommitTimes;
 import io.cdcsql.source.GroupTable;
 import io.cdcsql.source.NetScan;
-import io.cdcsql.source.Page;
+import io.cdcsql.source.PageBudget;
 import io.cdcsql.source.Source;
 import io.cdcsql.source.View;
 import io.cdcsql.state.GroupState;
@@ -90,7 +90,7 @@ final class RangeReader implements Iterator<Changes> {
             return net(changed, upTo);
         }
         Lsn firstCommit = Collections.min(first.values());
-        CommitTimes times = source.timeMapping().commitTimes(new LsnRange(firstCommit.previous(), upTo));
+        CommitTimes times = source.backlog().commitTimes(new LsnRange(firstCommit.previous(), upTo));
         after = times.upTo();
         return all(
                 changed.stream()
@@ -100,10 +100,10 @@ final class RangeReader implements Iterator<Changes> {
     }
 
     private Changes all(List<ChangeTables.Need> changed, CommitTimes times) {
-        long pageBytes = Page.GROUP_BYTES / changed.size();
+        PageBudget budget = new PageBudget(changed.size());
         return CommitOrder.of(changed.stream()
                 .<Changes>map(need -> new ChangeScan(
-                        changeTables, need.view(), new LsnRange(need.after(), after), times, novelty(need), pageBytes))
+                        changeTables, need.view(), new LsnRange(need.after(), after), times, novelty(need), budget))
                 .toList());
     }
 

@@ -57,7 +57,7 @@ final class Ranges {
         }
         LsnRange range = new LsnRange(after, upTo);
         if (maxTransactions != null && !range.isEmpty()) {
-            range = source.timeMapping().limit(range, maxTransactions);
+            range = source.backlog().nextRange(range, maxTransactions);
         }
         return state.with(state.cdc().open(range, overlapEnd));
     }

@@ -4,7 +4,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /** An open result, and the connection that it occupies. */
@@ -23,22 +23,31 @@ public final class Cursor implements AutoCloseable {
         this.rows = rows;
     }
 
-    /** Reads the next row; null at the end, when the connection is given back. */
-    public <T> @Nullable T next(Sql.Row<T> reader) {
+    /** Hands rows to the reader for as long as it asks for more, and says whether the result has ended. */
+    public boolean readWhile(Sql.Row<Boolean> reader) {
         try {
-            if (!ended && rows.next()) {
-                return reader.read(rows);
+            while (rows.next()) {
+                if (!reader.read(rows)) {
+                    return false;
+                }
             }
         } catch (SQLException e) {
             throw database.failure(e);
         }
         ended = true;
-        close();
-        return null;
+        return true;
     }
 
-    public boolean hasEnded() {
-        return ended;
+    /** After the end of this result, the rows of the next query in the same batch. */
+    public <T> List<T> nextResult(Sql.Row<T> reader) {
+        try {
+            if (!statement.getMoreResults()) {
+                throw new SQLException("The second query of a batch returned no result");
+            }
+            return Sql.all(statement.getResultSet(), reader);
+        } catch (SQLException e) {
+            throw database.failure(e);
+        }
     }
 
     @Override

@@ -46,8 +46,13 @@ public final class Change extends AbstractMap<String, @Nullable Object> {
         this.estimatedBytes = weigh(values);
     }
 
+    /** Of a row of so many values, without the length of its text and binary values. */
+    public static long fixedBytes(int values) {
+        return 200 + 48L * values;
+    }
+
     private static long weigh(@Nullable Object[] values) {
-        long bytes = 200 + 48L * values.length;
+        long bytes = fixedBytes(values.length);
         for (Object value : values) {
             if (value instanceof String text) {
                 bytes += 2L * text.length();

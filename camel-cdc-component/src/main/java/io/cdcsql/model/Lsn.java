@@ -29,7 +29,12 @@ public record Lsn(long high, int slot) implements Comparable<Lsn> {
     private static final Pattern NUMERIC_FORM = Pattern.compile("([1-9]\\d{0,9})(\\d{10})(\\d{5})");
 
     public static Lsn of(byte[] bytes) {
-        return new Lsn((long) LONG.get(bytes, 0), (bytes[8] & 0xFF) << 8 | (bytes[9] & 0xFF));
+        return of(bytes, 0);
+    }
+
+    /** From the ten bytes at an offset. */
+    public static Lsn of(byte[] bytes, int at) {
+        return new Lsn((long) LONG.get(bytes, at), (bytes[at + 8] & 0xFF) << 8 | (bytes[at + 9] & 0xFF));
     }
 
     /** Reads {@code 0x} and hex digits, three parts with colons, or the {@code numeric(25,0)} form. */

@@ -52,6 +52,10 @@ public final class CaptureInstance {
         return facts.id();
     }
 
+    int tableId() {
+        return facts.tableId();
+    }
+
     public String name() {
         return facts.name();
     }

@@ -2,8 +2,6 @@ package io.cdcsql.source;
 
 import static java.util.Objects.requireNonNull;
 
-import io.cdcsql.jdbc.Cursor;
-import io.cdcsql.jdbc.Database;
 import io.cdcsql.model.Change;
 import io.cdcsql.model.Lsn;
 import io.cdcsql.model.LsnRange;
@@ -12,39 +10,49 @@ import io.cdcsql.model.Novelty;
 import io.cdcsql.model.Operation;
 import io.cdcsql.model.Origin;
 import io.cdcsql.model.Position;
-import io.cdcsql.model.TableName;
 import io.cdcsql.model.UpdateMask;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
-import java.util.stream.Stream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Every change of one table in a range, in the order of the change table's clustered key.
  *
- * <p>That key also resumes. A page first takes the rest of the transaction that the last one ended in, then what follows
- * it. Each is a plain index seek, however large the transaction.
+ * <p>That key also resumes. A page seeks to the transaction that the last one ended in, and the server passes over what
+ * was read of it. In a large transaction that would take ever longer, so there the rest has a seek of its own.
  */
 public final class ChangeScan extends CheckedPages {
     static final String KEY = "c.[__$start_lsn], c.[__$command_id], c.[__$seqval], c.[__$operation]";
 
+    /** The three binary columns come as one, since the driver's cost is by the column. A byte says whether a mask follows. */
+    private static final String ORIGIN =
+            "c.[__$start_lsn] + c.[__$seqval] + ISNULL(0x01 + c.[__$update_mask], 0x00), c.[__$command_id], c.[__$operation]";
+
+    private static final int SEQVAL_AT = 10;
+    private static final int HAS_MASK_AT = 20;
+
     private static final String LATER_TRANSACTIONS = "c.[__$start_lsn] > ? AND c.[__$start_lsn] <= ?";
     private static final String LATER_ROW = "c.[__$seqval] > ? OR (c.[__$seqval] = ? AND c.[__$operation] > ?)";
-    private static final String REST_OF_TRANSACTION =
-            "c.[__$start_lsn] = ? AND c.[__$command_id] >= ? AND (c.[__$command_id] > ? OR " + LATER_ROW + ")";
-    private static final String REST_WITHOUT_COMMAND_ID =
-            "c.[__$start_lsn] = ? AND (c.[__$command_id] IS NOT NULL OR " + LATER_ROW + ")";
+    private static final String LATER_COMMAND =
+            "c.[__$command_id] >= ? AND (c.[__$command_id] > ? OR " + LATER_ROW + ")";
+    private static final String LATER_THAN_NO_COMMAND = "(c.[__$command_id] IS NOT NULL OR " + LATER_ROW + ")";
+
+    /** About as many index rows as a server scans in the time of a round trip. */
+    private static final int MOST_PASSED_OVER = 1_000;
 
     private record Row(Origin origin, RowReader.Values values) {}
 
-    private final Database database;
     private final View view;
     private final LsnRange range;
     private final CommitTimes commitTimes;
     private final Novelty novelty;
     private final RowReader reader;
-    private @Nullable Position last;
+    private @Nullable Origin last;
+    private long readOfTransaction;
     private @Nullable LocalDateTime commitTime;
     /** An old row that waits for the new one, which can be on the next page. */
     private @Nullable Row before;
@@ -55,14 +63,13 @@ public final class ChangeScan extends CheckedPages {
             LsnRange range,
             CommitTimes commitTimes,
             Novelty novelty,
-            long pageBytes) {
-        super(changeTables, view, pageBytes);
-        this.database = changeTables.database();
+            PageBudget budget) {
+        super(changeTables, view, budget);
         this.view = view;
         this.range = range;
         this.commitTimes = commitTimes;
         this.novelty = novelty;
-        this.reader = new RowReader(view, view.slots(), 6);
+        this.reader = new RowReader(view, view.slots(), 4);
     }
 
     @Override
@@ -72,79 +79,78 @@ public final class ChangeScan extends CheckedPages {
 
     @Override
     boolean fill() {
-        Position from = last;
-        if (from != null && readRestOfTransaction(from)) {
-            return true;
+        boolean more = last == null ? readAfter(range.after()) : readAfter(last.position());
+        if (!more) {
+            releaseBefore(null);
         }
-        Lsn after = from == null ? range.after() : from.lsn();
-        if (page.isFull() || (range.upTo().isAfter(after) && read(LATER_TRANSACTIONS, after, range.upTo()))) {
-            return true;
-        }
-        releaseBefore(null);
-        return false;
+        return more;
     }
 
-    private boolean readRestOfTransaction(Position from) {
-        int operation = from.operation().code();
-        return from.commandId() == Position.NO_COMMAND_ID
-                ? read(REST_WITHOUT_COMMAND_ID, from.lsn(), from.seqval(), from.seqval(), operation)
-                : read(
-                        REST_OF_TRANSACTION,
-                        from.lsn(),
-                        from.commandId(),
-                        from.commandId(),
-                        from.seqval(),
-                        from.seqval(),
-                        operation);
+    private boolean readAfter(Lsn transaction) {
+        return range.upTo().isAfter(transaction) && read(LATER_TRANSACTIONS, List.of(transaction, range.upTo()));
+    }
+
+    private boolean readAfter(Position from) {
+        boolean commanded = from.commandId() != Position.NO_COMMAND_ID;
+        String later = commanded ? LATER_COMMAND : LATER_THAN_NO_COMMAND;
+        List<Object> values = new ArrayList<>(List.of(from.lsn()));
+        if (commanded) {
+            values.addAll(List.of(from.commandId(), from.commandId()));
+        }
+        values.addAll(List.of(from.seqval(), from.seqval(), from.operation().code()));
+        if (readOfTransaction > MOST_PASSED_OVER) {
+            return read("c.[__$start_lsn] = ? AND " + later, values) || page.isFull() || readAfter(from.lsn());
+        }
+        values.addAll(0, List.of(from.lsn(), range.upTo()));
+        return read(
+                "c.[__$start_lsn] >= ? AND c.[__$start_lsn] <= ? AND (c.[__$start_lsn] > ? OR (" + later + "))",
+                values);
     }
 
     /** Says whether the condition may hold for more rows than were read. */
-    private boolean read(String condition, Object... values) {
-        String sql = "SELECT TOP (?) " + KEY + ", c.[__$update_mask], " + reader.selectList() + " FROM "
-                + view.instance().changeTable() + " AS c WHERE " + condition
-                + (view.selection().mode() == Mode.ALL ? " AND c.[__$operation] <> 3" : "") + " ORDER BY " + KEY;
-        int limit = page.room();
+    private boolean read(String condition, List<?> values) {
         reader.reset();
-        int count = 0;
-        try (Cursor cursor = database.open(
-                sql, Stream.concat(Stream.of(limit), Stream.of(values)).toArray())) {
-            for (Row row = cursor.next(this::row); row != null; row = cursor.next(this::row)) {
-                count++;
-                accept(row);
-                if (page.isOverweight()) {
-                    return true;
-                }
-            }
-        }
-        return count == limit;
+        return fillWithTop(
+                ORIGIN + ", " + reader.selectList() + " FROM "
+                        + view.instance().changeTable() + " AS c WHERE " + condition
+                        + (view.selection().mode() == Mode.ALL ? " AND c.[__$operation] <> 3" : "") + " ORDER BY "
+                        + KEY,
+                values,
+                this::take);
     }
 
-    private Row row(ResultSet row) throws SQLException {
-        Position position = position(row, view.table());
-        if (last == null || !last.lsn().equals(position.lsn())) {
-            commitTime = commitTimes.of(position.lsn());
+    private void take(ResultSet result) throws SQLException {
+        Origin origin = origin(result);
+        RowReader.Values values = reader.read(result);
+        last = origin;
+        if (before != null) {
+            releaseBefore(new Row(origin, values));
         }
-        return new Row(new Origin(position, row.getBytes(5), commitTime), reader.read(row));
-    }
-
-    /** Reads the columns of {@link #KEY}, which come first. */
-    static Position position(ResultSet row, TableName table) throws SQLException {
-        Lsn lsn = Lsn.of(row.getBytes(1));
-        int commandId = row.getInt(2);
-        if (row.wasNull()) {
-            commandId = Position.NO_COMMAND_ID;
-        }
-        return new Position(lsn, commandId, Lsn.of(row.getBytes(3)), Operation.of(row.getInt(4), table));
-    }
-
-    private void accept(Row row) {
-        last = row.origin().position();
-        releaseBefore(row);
-        if (last.operation() == Operation.BEFORE_UPDATE) {
-            before = row;
+        if (origin.operation() == Operation.BEFORE_UPDATE) {
+            before = new Row(origin, values);
         } else {
-            release(row);
+            release(origin, values);
         }
+    }
+
+    /** Reads {@link #ORIGIN}. */
+    private Origin origin(ResultSet row) throws SQLException {
+        byte[] joined = row.getBytes(1);
+        if (last == null || !last.lsn().equals(Lsn.of(joined))) {
+            commitTime = commitTimes.of(Lsn.of(joined));
+            readOfTransaction = 0;
+        }
+        readOfTransaction++;
+        int commandId = commandId(row, 2);
+        Operation operation = Operation.of(row.getInt(3), view.table());
+        byte[] mask = joined[HAS_MASK_AT] == 0 ? null : Arrays.copyOfRange(joined, HAS_MASK_AT + 1, joined.length);
+        return new Origin(
+                new Position(Lsn.of(joined), commandId, Lsn.of(joined, SEQVAL_AT), operation), mask, commitTime);
+    }
+
+    static int commandId(ResultSet row, int column) throws SQLException {
+        int commandId = row.getInt(column);
+        return row.wasNull() ? Position.NO_COMMAND_ID : commandId;
     }
 
     /** The server leaves a large value out of the old row unless it changed, so the new row has it. */
@@ -154,7 +160,7 @@ public final class ChangeScan extends CheckedPages {
             return;
         }
         before = null;
-        boolean paired = following != null && following.origin().position().operation() == Operation.UPDATE;
+        boolean paired = following != null && following.origin().operation() == Operation.UPDATE;
         for (View.Slot slot : view.slots()) {
             if (slot.column().isLarge()
                     && !UpdateMask.changed(
@@ -167,10 +173,10 @@ public final class ChangeScan extends CheckedPages {
             // The two rows of an update go the same way, to the route or to errorUri.
             old.values().error = requireNonNull(following).values().error;
         }
-        release(old);
+        release(old.origin(), old.values());
     }
 
-    private void release(Row row) {
-        page.add(reader.finish(row.values(), row.origin().position().operation(), row.origin(), novelty));
+    private void release(Origin origin, RowReader.Values values) {
+        page.add(reader.finish(values, origin.operation(), origin, novelty));
     }
 }

@@ -6,6 +6,8 @@ import io.cdcsql.jdbc.Sql;
 import io.cdcsql.model.GapException;
 import io.cdcsql.model.Lsn;
 import io.cdcsql.model.TableName;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,8 +27,17 @@ public final class ChangeTables {
     private static final String STARTS =
             "SELECT object_id, start_lsn FROM cdc.change_tables WHERE start_lsn IS NOT NULL";
 
+    static final String START_OF_ONE = STARTS + " AND object_id = ?";
+
     /** The changes of a view that follow an LSN. */
     public record Need(View view, Lsn after) {}
+
+    /** The lowest LSN that a capture instance keeps. */
+    record Start(int instanceId, Lsn lsn) {
+        static Start of(ResultSet row) throws SQLException {
+            return new Start(row.getInt(1), Lsn.of(row.getBytes(2)));
+        }
+    }
 
     private final Database database;
 
@@ -60,14 +71,18 @@ public final class ChangeTables {
      * raises the start LSN before it deletes. So what was read before this passed is complete.
      */
     void requireKept(List<Need> needs) {
-        Sql.Row<Map.Entry<Integer, Lsn>> reader = row -> Map.entry(row.getInt(1), Lsn.of(row.getBytes(2)));
-        List<Map.Entry<Integer, Lsn>> rows = needs.size() == 1
-                ? database.list(
-                        STARTS + " AND object_id = ?",
-                        reader,
-                        needs.get(0).view().instance().id())
-                : database.list(STARTS, reader);
-        Map<Integer, Lsn> starts = rows.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        requireKept(
+                needs,
+                needs.size() == 1
+                        ? database.list(
+                                START_OF_ONE,
+                                Start::of,
+                                needs.get(0).view().instance().id())
+                        : database.list(STARTS, Start::of));
+    }
+
+    static void requireKept(List<Need> needs, List<Start> found) {
+        Map<Integer, Lsn> starts = found.stream().collect(Collectors.toMap(Start::instanceId, Start::lsn));
         for (Need need : needs) {
             Lsn start = starts.get(need.view().instance().id());
             if (start == null) {

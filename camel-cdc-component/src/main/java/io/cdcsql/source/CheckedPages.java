@@ -1,30 +1,38 @@
 package io.cdcsql.source;
 
-import static java.util.Objects.requireNonNull;
-
 import io.cdcsql.jdbc.Cursor;
-import io.cdcsql.jdbc.Sql;
 import io.cdcsql.model.Change;
 import io.cdcsql.model.Changes;
 import io.cdcsql.model.Lsn;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Rows that are read a page at a time. A page is released only once the capture instance is known to have kept up. */
 abstract class CheckedPages implements Changes {
+    /** Adds to the page what the current row of a result stands for. */
+    interface Taker {
+        void take(ResultSet row) throws SQLException;
+    }
+
     private final ChangeTables changeTables;
     private final View view;
     private List<Change> current = List.of();
     private int next;
     private boolean ended;
+    /** What the server showed right after the page's last read, if it was asked along with that. */
+    private @Nullable List<ChangeTables.Start> starts;
+
+    private int rowsRead;
 
     final Page page;
 
-    CheckedPages(ChangeTables changeTables, View view, long pageBytes) {
+    CheckedPages(ChangeTables changeTables, View view, PageBudget budget) {
         this.changeTables = changeTables;
         this.view = view;
-        this.page = new Page(view, pageBytes);
+        this.page = new Page(view, budget);
     }
 
     /** Adds rows to {@link #page}, and says whether more may follow. */
@@ -41,10 +49,20 @@ abstract class CheckedPages implements Changes {
     /** The next page, which can be empty. */
     public final List<Change> nextPage() {
         List<ChangeTables.Need> needs = List.of(new ChangeTables.Need(view, neededAfter()));
+        starts = null;
+        page.begin();
         boolean more = changeTables.guarded(needs, this::fill);
-        changeTables.requireKept(needs);
+        verifyKept(needs);
         ended = !more;
-        return page.take();
+        return page.take(ended);
+    }
+
+    private void verifyKept(List<ChangeTables.Need> needs) {
+        if (starts == null) {
+            changeTables.requireKept(needs);
+        } else {
+            ChangeTables.requireKept(needs, starts);
+        }
     }
 
     @Override
@@ -60,15 +78,42 @@ abstract class CheckedPages implements Changes {
         return current.get(next++);
     }
 
-    /** Moves rows from a result into the page until it is full; says whether the result may have more. */
-    final boolean fillFrom(Cursor cursor, Sql.Row<Optional<Change>> reader) {
-        while (!page.isFull()) {
-            Optional<Change> row = cursor.next(reader);
-            if (cursor.hasEnded()) {
-                return false;
+    /**
+     * Selects as many rows as the page has room for, and says whether the query may have more. The check is the next
+     * statement of the same batch, which saves a round trip.
+     *
+     * @param query all that follows {@code SELECT TOP (?)}
+     */
+    final boolean fillWithTop(String query, List<?> values, Taker taker) {
+        int limit = page.room();
+        List<Object> parameters = new ArrayList<>(List.of(limit));
+        parameters.addAll(values);
+        parameters.add(view.instance().id());
+        starts = null;
+        rowsRead = 0;
+        String sql = "SELECT TOP (?) " + query + "; " + ChangeTables.START_OF_ONE;
+        try (Cursor cursor = changeTables.database().open(sql, parameters.toArray())) {
+            boolean whole = cursor.readWhile(row -> {
+                rowsRead++;
+                taker.take(row);
+                return !page.isOverweight();
+            });
+            if (whole) {
+                starts = cursor.nextResult(ChangeTables.Start::of);
             }
-            requireNonNull(row).ifPresent(page::add);
+            return !whole || rowsRead == limit;
         }
-        return true;
+    }
+
+    /** Takes rows from a result that spans pages until this one is full; says whether the result may have more. */
+    final boolean fillFrom(Cursor cursor, Taker taker) {
+        boolean whole = cursor.readWhile(row -> {
+            taker.take(row);
+            return !page.isFull();
+        });
+        if (whole) {
+            cursor.close();
+        }
+        return !whole;
     }
 }

@@ -3,7 +3,6 @@ package io.cdcsql.source;
 import io.cdcsql.jdbc.Cursor;
 import io.cdcsql.jdbc.Database;
 import io.cdcsql.jdbc.Sql;
-import io.cdcsql.model.Change;
 import io.cdcsql.model.Lsn;
 import io.cdcsql.model.LsnRange;
 import io.cdcsql.model.Mode;
@@ -14,7 +13,6 @@ import io.cdcsql.model.Position;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +53,7 @@ public final class NetScan extends CheckedPages {
      */
     public NetScan(
             ChangeTables changeTables, View view, LsnRange range, Part part, Novelty novelty, boolean assumeNothing) {
-        super(changeTables, view, Page.GROUP_BYTES);
+        super(changeTables, view, new PageBudget(1));
         this.database = changeTables.database();
         this.view = view;
         this.range = range;
@@ -77,7 +75,7 @@ public final class NetScan extends CheckedPages {
         if (cursor == null) {
             cursor = database.open(sql(), range.after(), range.upTo());
         }
-        return fillFrom(cursor, this::row);
+        return fillFrom(cursor, this::take);
     }
 
     @Override
@@ -139,21 +137,25 @@ public final class NetScan extends CheckedPages {
                 .collect(Collectors.joining(" + "));
     }
 
-    private Optional<Change> row(ResultSet row) throws SQLException {
-        Position last = ChangeScan.position(row, view.table());
+    private void take(ResultSet row) throws SQLException {
+        Position last = new Position(
+                Lsn.of(row.getBytes(1)),
+                ChangeScan.commandId(row, 2),
+                Lsn.of(row.getBytes(3)),
+                Operation.of(row.getInt(4), view.table()));
         Operation first = Operation.of(row.getInt(5), view.table());
         Operation lowest = Operation.of(row.getInt(6), view.table());
         Operation.of(row.getInt(7), view.table());
         Operation net = net(first, last.operation(), lowest != Operation.UPDATE);
         if (net == null) {
-            return Optional.empty();
+            return;
         }
         LocalDateTime commitTime = Sql.time(row, FIXED_COLUMNS);
         byte[] mask = maskBytes > 0 && net == Operation.UPDATE ? new byte[maskBytes] : null;
         for (int i = 0; mask != null && i < maskBytes; i++) {
             mask[i] = (byte) row.getInt(FIXED_COLUMNS + 1 + i);
         }
-        return Optional.of(reader.finish(reader.read(row), net, new Origin(last, mask, commitTime), novelty));
+        page.add(reader.finish(reader.read(row), net, new Origin(last, mask, commitTime), novelty));
     }
 
     /** Null for a row that came and went unseen. */

@@ -3,28 +3,41 @@ package io.cdcsql.source;
 import io.cdcsql.model.Change;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Collects rows up to a limit in rows and one in bytes, and learns how many rows to ask for next time. */
-public final class Page {
-    /** The heap that the pages of one group take together, as {@link Change#estimatedBytes()} counts it. A load holds one page more. */
-    public static final long GROUP_BYTES = 16L << 20;
-
+final class Page {
     /** A cautious first guess, so that the server does not start on gigabytes that would only be cancelled. */
     private static final int FIRST_GUESS_OF_LARGE_VALUE = 16_384;
 
+    /** Longer columns are seldom full. */
+    private static final int LONGEST_GUESSED_FULL = 128;
+
     private final int pageSize;
-    private final long maxBytes;
+    private final PageBudget budget;
+    private long bytesPerRow;
+    private long maxBytes;
     private int rowLimit;
-    private List<Change> rows = new ArrayList<>();
+    private List<Change> rows = List.of();
     private long bytes;
 
-    Page(View view, long maxBytes) {
+    Page(View view, PageBudget budget) {
         this.pageSize = view.selection().pageSize();
-        this.maxBytes = maxBytes;
-        limitRows(200
+        this.budget = budget;
+        this.bytesPerRow = Change.fixedBytes(view.width())
                 + view.slots().stream()
-                        .mapToLong(slot -> slot.column().isLarge() ? FIRST_GUESS_OF_LARGE_VALUE : 48)
-                        .sum());
+                        .map(View.Slot::column)
+                        .mapToLong(column -> column.isLarge()
+                                ? FIRST_GUESS_OF_LARGE_VALUE
+                                : 2L * Math.min(column.maxBytes(), LONGEST_GUESSED_FULL))
+                        .sum();
+    }
+
+    void begin() {
+        maxBytes = budget.share();
+        rowLimit = (int) Math.max(1, Math.min(pageSize, maxBytes / bytesPerRow));
+        rows = new ArrayList<>();
+        bytes = 0;
     }
 
     /** How many more rows to ask the server for. */
@@ -46,18 +59,20 @@ public final class Page {
         bytes += row.estimatedBytes();
     }
 
-    List<Change> take() {
-        List<Change> taken = rows;
-        if (!taken.isEmpty()) {
-            // With some slack, since a result that is read to its end is cheaper than one that is cancelled.
-            limitRows(bytes / taken.size() * 5 / 4);
-        }
-        rows = new ArrayList<>();
-        bytes = 0;
-        return taken;
+    @Nullable
+    Change last() {
+        return rows.isEmpty() ? null : rows.get(rows.size() - 1);
     }
 
-    private void limitRows(long bytesPerRow) {
-        rowLimit = (int) Math.max(1, Math.min(pageSize, maxBytes / bytesPerRow));
+    List<Change> take(boolean isLast) {
+        List<Change> taken = rows;
+        rows = List.of();
+        if (isLast) {
+            budget.finish(bytes);
+        } else if (!taken.isEmpty()) {
+            // With some slack, since a result that is read to its end is cheaper than one that is cancelled.
+            bytesPerRow = bytes / taken.size() * 5 / 4;
+        }
+        return taken;
     }
 }

@@ -17,12 +17,14 @@ public final class Source {
 
     private final Database database;
     private final TimeMapping timeMapping;
+    private final Backlog backlog;
     private @Nullable Catalog catalog;
     private String fingerprint = "";
 
     public Source(Database database) {
         this.database = database;
         this.timeMapping = new TimeMapping(database);
+        this.backlog = new Backlog(timeMapping);
     }
 
     public synchronized Catalog catalog() {
@@ -68,6 +70,10 @@ public final class Source {
 
     public TimeMapping timeMapping() {
         return timeMapping;
+    }
+
+    public Backlog backlog() {
+        return backlog;
     }
 
     public ChangeTables changeTables() {

@@ -15,7 +15,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -27,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TableScan extends CheckedPages {
     private static final String ESTIMATE =
-            "SELECT SUM(p.rows) FROM sys.partitions AS p WHERE p.object_id = OBJECT_ID(?) AND p.index_id IN (0, 1)";
+            "SELECT SUM(p.rows) FROM sys.partitions AS p WHERE p.object_id = ? AND p.index_id IN (0, 1)";
 
     private final Database database;
     private final View view;
@@ -52,7 +51,7 @@ public final class TableScan extends CheckedPages {
             @Nullable String snapshot,
             List<String> bookmark,
             Novelty novelty) {
-        super(changeTables, view, Page.GROUP_BYTES);
+        super(changeTables, view, new PageBudget(1));
         this.database = changeTables.database();
         this.view = view;
         this.changesAfter = changesAfter;
@@ -78,7 +77,7 @@ public final class TableScan extends CheckedPages {
     }
 
     public long estimateRows() {
-        return database.one(ESTIMATE, row -> row.getLong(1), view.table().quoted());
+        return database.one(ESTIMATE, row -> row.getLong(1), view.instance().tableId());
     }
 
     @Override
@@ -94,7 +93,7 @@ public final class TableScan extends CheckedPages {
         if (stream == null) {
             stream = database.open("SELECT " + reader.selectList() + " FROM " + table + " AS c");
         }
-        return fillFrom(stream, row -> Optional.of(row(row)));
+        return fillFrom(stream, this::take);
     }
 
     @Override
@@ -119,27 +118,18 @@ public final class TableScan extends CheckedPages {
 
     /** Reads the rows whose key is equal to these values but for the last, in which it is greater. */
     private void read(List<String> prefix) {
-        List<Object> parameters = new ArrayList<>(List.of(page.room()));
+        List<Object> parameters = new ArrayList<>();
         StringJoiner where = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
         for (int part = 0; part < prefix.size(); part++) {
             View.Slot slot = view.key().get(part);
             where.add(slot.sql() + (part == prefix.size() - 1 ? " > " : " = ") + KeyText.placeholder(slot.column()));
             parameters.add(KeyText.parameter(slot.column(), prefix.get(part)));
         }
-        String sql = "SELECT TOP (?) " + reader.selectList() + " FROM " + table + " AS c" + where + " ORDER BY "
+        String query = reader.selectList() + " FROM " + table + " AS c" + where + " ORDER BY "
                 + view.key().stream().map(View.Slot::sql).collect(Collectors.joining(", "));
         reader.reset();
-        Change last = null;
-        try (Cursor cursor = database.open(sql, parameters.toArray())) {
-            while (!page.isOverweight()) {
-                Change row = cursor.next(this::row);
-                if (row == null) {
-                    break;
-                }
-                page.add(row);
-                last = row;
-            }
-        }
+        fillWithTop(query, parameters, this::take);
+        Change last = page.last();
         if (last != null) {
             Map<String, @Nullable Object> key = last.key();
             lastKey = view.schema().key().stream()
@@ -155,8 +145,8 @@ public final class TableScan extends CheckedPages {
                 .collect(Collectors.joining(", "));
     }
 
-    private Change row(ResultSet row) throws SQLException {
+    private void take(ResultSet row) throws SQLException {
         Operation operation = view.selection().mode() == Mode.NET_WITH_MERGE ? Operation.MERGE : Operation.INSERT;
-        return reader.finish(reader.read(row), operation, null, novelty);
+        page.add(reader.finish(reader.read(row), operation, null, novelty));
     }
 }

@@ -19,13 +19,16 @@ public final class TimeMapping {
     private static final DateTimeFormatter DATETIME =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS", Locale.ROOT);
     private static final String TIME_STEPS = """
-            SELECT TOP (?) t.start_lsn, t.tran_end_time FROM (SELECT start_lsn, tran_end_time, \
-            LAG(tran_end_time) OVER (ORDER BY start_lsn) AS earlier FROM cdc.lsn_time_mapping \
-            WHERE start_lsn > ? AND start_lsn <= ?) AS t \
-            WHERE t.earlier IS NULL OR t.earlier <> t.tran_end_time ORDER BY t.start_lsn""";
-    private static final String END_OF_FIRST = """
-            SELECT COUNT(*), MAX(t.start_lsn) FROM (SELECT TOP (?) start_lsn FROM cdc.lsn_time_mapping \
-            WHERE start_lsn > ? AND start_lsn <= ? ORDER BY start_lsn) AS t""";
+            SELECT TOP (?) t.start_lsn, t.tran_end_time, t.n FROM (SELECT f.start_lsn, f.tran_end_time, \
+            LAG(f.tran_end_time) OVER (ORDER BY f.start_lsn) AS earlier, ROW_NUMBER() OVER (ORDER BY f.start_lsn) AS n \
+            FROM (SELECT TOP (?) start_lsn, tran_end_time FROM cdc.lsn_time_mapping \
+            WHERE start_lsn > ? AND start_lsn <= ? ORDER BY start_lsn) AS f) AS t \
+            WHERE t.earlier IS NULL OR t.earlier <> t.tran_end_time OR t.n = ? ORDER BY t.start_lsn""";
+
+    private static final String AFTER_SO_MANY = """
+            SELECT start_lsn FROM cdc.lsn_time_mapping WHERE start_lsn > ? AND start_lsn <= ? \
+            ORDER BY start_lsn OFFSET ? ROWS FETCH NEXT 1 ROWS ONLY""";
+
     private static final String FIRST_PAST_FENCE = """
             SELECT TOP (1) start_lsn FROM cdc.lsn_time_mapping WHERE start_lsn > ? \
             AND (tran_end_time > CAST(? AS datetime) OR tran_end_time < CAST(? AS datetime)) ORDER BY start_lsn""";
@@ -38,29 +41,29 @@ public final class TimeMapping {
         this.database = database;
     }
 
-    /** The commit times of a range, or of as much of it as fits in memory. */
-    public CommitTimes commitTimes(LsnRange range) {
-        List<Commit> steps = database.list(
+    /** The commit times of a range's first so many transactions, or of as many of them as fit in memory. */
+    CommitTimes commitTimes(LsnRange range, int transactions) {
+        record Step(Commit commit, long number) {}
+        List<Step> steps = database.list(
                 TIME_STEPS,
-                row -> new Commit(Lsn.of(row.getBytes(1)), requireNonNull(Sql.time(row, 2))),
+                row -> new Step(new Commit(Lsn.of(row.getBytes(1)), requireNonNull(Sql.time(row, 2))), row.getLong(3)),
                 STEPS_AT_ONCE,
+                transactions,
                 range.after(),
-                range.upTo());
-        return new CommitTimes(
-                steps,
-                steps.size() < STEPS_AT_ONCE
-                        ? range.upTo()
-                        : steps.get(steps.size() - 1).lsn());
+                range.upTo(),
+                transactions);
+        Step last = steps.isEmpty() ? null : steps.get(steps.size() - 1);
+        Lsn upTo = last != null && (steps.size() == STEPS_AT_ONCE || last.number() == transactions)
+                ? last.commit().lsn()
+                : range.upTo();
+        return new CommitTimes(steps.stream().map(Step::commit).toList(), upTo);
     }
 
     /** The range, cut short if it holds more than so many transactions. */
-    public LsnRange limit(LsnRange range, int transactions) {
-        return database.one(
-                END_OF_FIRST,
-                row -> row.getInt(1) < transactions ? range : new LsnRange(range.after(), Lsn.of(row.getBytes(2))),
-                transactions,
-                range.after(),
-                range.upTo());
+    LsnRange limit(LsnRange range, int transactions) {
+        return first(AFTER_SO_MANY, range.after(), range.upTo(), transactions - 1)
+                .map(last -> new LsnRange(range.after(), last))
+                .orElse(range);
     }
 
     /** Empty until capture has passed the fence. */

@@ -1,6 +1,7 @@
 package io.cdcsql.source;
 
-import java.nio.ByteBuffer;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.sql.Date;
@@ -39,6 +40,9 @@ enum ValueReader {
     /** What the driver puts for bytes that it cannot decode. */
     private static final char UNDECODED = 0xFFFD;
 
+    private static final VarHandle UTF_16LE =
+            MethodHandles.byteArrayViewVarHandle(char[].class, ByteOrder.LITTLE_ENDIAN);
+
     static ValueReader of(String type) {
         return switch (type) {
             case "nchar", "nvarchar", "ntext" -> UNICODE;
@@ -71,15 +75,20 @@ enum ValueReader {
         };
     }
 
-    /** The server stores half a surrogate pair as it is. The driver replaces it, and can drop the next character too. */
+    /**
+     * The server stores half a surrogate pair as it is. The driver's decoder would replace it, can drop the next character
+     * too, and takes longer than this.
+     */
     private static @Nullable Object unicode(ResultSet row, int column) throws SQLException {
-        String text = row.getString(column);
-        return text == null || text.indexOf(UNDECODED) < 0
-                ? text
-                : ByteBuffer.wrap(row.getBytes(column))
-                        .order(ByteOrder.LITTLE_ENDIAN)
-                        .asCharBuffer()
-                        .toString();
+        byte[] bytes = row.getBytes(column);
+        if (bytes == null) {
+            return null;
+        }
+        char[] text = new char[bytes.length / 2];
+        for (int i = 0; i < text.length; i++) {
+            text[i] = (char) UTF_16LE.get(bytes, 2 * i);
+        }
+        return new String(text);
     }
 
     /** A byte from 0x80 to 0x9F that its code page leaves undefined is, to the server, the character of that number. */

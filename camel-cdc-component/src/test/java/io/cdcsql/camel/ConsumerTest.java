@@ -28,8 +28,10 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.camel.model.RouteDefinition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -437,6 +439,27 @@ class ConsumerTest {
         feed.poll();
 
         assertThat(outputs).containsExactly("insert", "before", "update", "delete");
+    }
+
+    @Test
+    void oldRowsAndMergesHavePredicatesOfTheirOwn() {
+        rig.table();
+        List<String> outputs = new ArrayList<>();
+        Consumer<RouteDefinition> split = route -> route.choice()
+                .when(CdcSqlPredicates.isBeforeUpdate())
+                .process(e -> outputs.add("before"))
+                .when(CdcSqlPredicates.isMerge())
+                .process(e -> outputs.add("merge"))
+                .otherwise()
+                .process(e -> outputs.add("other"));
+        rig.captured("INSERT INTO t VALUES (1, 'a')", "UPDATE t SET v = 'b'");
+        for (String mode : List.of("allWithOldValues", "netWithMerge")) {
+            rig.app()
+                    .consume("cdcsql:" + mode + "?tables=t&startFrom=earliest&mode=" + mode, split)
+                    .poll();
+        }
+
+        assertThat(outputs).containsExactly("other", "before", "other", "merge");
     }
 
     @Test

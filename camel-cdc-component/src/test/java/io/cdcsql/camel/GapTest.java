@@ -86,6 +86,18 @@ class GapTest {
     }
 
     @Test
+    void aPageThatIsCutShortByItsWeightIsCheckedToo() {
+        rig.table("wide", "id int PRIMARY KEY, w varchar(max)");
+        Feed feed = rig.app().consume("cdcsql:g?tables=wide&startFrom=earliest");
+        rig.captured(
+                "INSERT wide SELECT value, REPLICATE(CAST('x' AS varchar(max)), 3000000) FROM GENERATE_SERIES(1, 5)");
+        rig.idle();
+        rig.server().afterRows("c.[w]", 1, () -> cleanUp("dbo_wide"));
+
+        assertGap(feed, "dbo.wide", "clean-up job");
+    }
+
+    @Test
     void aCleanUpWhileTheRouteIsBusyIsSeenAtTheNextPage() {
         Feed feed = rig.app()
                 .consume(

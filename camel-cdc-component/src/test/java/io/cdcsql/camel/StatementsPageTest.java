@@ -92,10 +92,13 @@ class StatementsPageTest {
                     app.consume("cdcsql:all" + source).stop();
                     feed.set(app.consume("cdcsql:all" + source, route -> route.to("cdcsql-sink:dw?createTables=true")));
                 });
-        step("A load", "A table without a key is read in one statement.", () -> {
-            feed.get().poll();
-            app.consume("cdcsql:heap?dataSource=#erp&tables=Events").poll();
-        });
+        step(
+                "A load",
+                "A page and the check for a gap that follows it are one batch. A table without a key is read in one statement.",
+                () -> {
+                    feed.get().poll();
+                    app.consume("cdcsql:heap?dataSource=#erp&tables=Events").poll();
+                });
         Lsn start = rig.maxLsn();
         rig.captured(
                 "UPDATE Orders SET Note = 'z'",
@@ -103,9 +106,16 @@ class StatementsPageTest {
         rig.captured("UPDATE cdc.dbo_Lines_CT SET [__$command_id] = NULL", "INSERT Lines VALUES (6), (7)");
         step(
                 "A range in mode `all`",
-                "One probe finds the tables that changed, and only those are read. `allWithOldValues` leaves out the test for"
+                "One probe finds the tables that changed, and only those are read, each page in one batch with its check. `allWithOldValues` leaves out the test for"
                         + " operation 3. The form with `[__$command_id] IS NOT NULL` is for rows from before that column existed.",
                 () -> feed.get().poll());
+        Lsn beforeLarge = rig.maxLsn();
+        rig.captured("INSERT Events SELECT 'x' FROM GENERATE_SERIES(1, 1002)");
+        step(
+                "A large transaction in mode `all`",
+                "Past its first 1,000 rows, the rest of a transaction has a seek of its own.",
+                () -> app.consume("cdcsql:large?dataSource=#erp&tables=Events&pageSize=1001&startFrom=" + beforeLarge)
+                        .poll());
         step(
                 "A range in the net modes",
                 "The columns `[__$mask...]` are only in `netWithUpdateMask`. `NOLOCK` is only for a table with large values, whose locks a sort would keep; the range is committed.",
@@ -146,6 +156,7 @@ class StatementsPageTest {
         received.clear();
         action.run();
         List<String> statements = received.stream()
+                .flatMap(batch -> Stream.of(batch.split("; (?=SELECT)")))
                 .map(sql -> sql.replaceAll("\\s*@P\\d+\\s*", " ? ")
                         .replaceAll("\\s+", " ")
                         .replaceAll("(?<=\\() | (?=[,)])", "")

@@ -38,6 +38,8 @@ class LanguageContractTest extends ContractTest {
                 SELECT g, COUNT(*), MAX(v) FROM t GROUP BY g HAVING SUM(id) < 4 ORDER BY g => [1|2|b, 2|1|c]
                 SELECT MIN(id), COUNT_BIG(*) FROM t WHERE id > 9 => [null|0]
                 SELECT 0, MIN(id) FROM t WHERE id > 1 UNION ALL SELECT 1, MAX(id) FROM t WHERE id < 4 ORDER BY 1 => [0|2, 1|3]
+                SELECT 1 FROM t WHERE id = 1 AND CAST(0x01 AS binary(2)) + 0x02 + ISNULL(0x01 + b, 0x00) = 0x01000200 => [1]
+                SELECT DATALENGTH(CAST(0x01 AS binary(10)) + ISNULL(0x01 + CAST(0x0203 AS varbinary(128)), 0x00)) => [13]
                 SELECT DISTINCT g FROM t ORDER BY g => [null, 1, 2]
                 SELECT g FROM t WHERE g > 0 EXCEPT SELECT 1 UNION SELECT 2 => [2]
                 WITH a AS (SELECT g FROM t WHERE g = 2), b (n) AS (SELECT g + 1 FROM a) SELECT * FROM a CROSS JOIN b => [2|3]

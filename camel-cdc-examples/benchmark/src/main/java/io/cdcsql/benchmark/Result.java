@@ -5,15 +5,15 @@ import java.util.List;
 import java.util.function.ToDoubleFunction;
 
 /**
- * What one JVM measured, or the medians of several. Rates and CPU are of the warm pass, past its first list.
+ * What one JVM measured, or the medians of several. Rates and CPU are of a warm pass, past its first list.
  *
  * @param cpuMicros a row, of all the contender's threads
  * @param serverCpuMicros a row, of the simulator's process
  * @param compilerShare how much of the time the JIT compiler still ran; near 0 when warm
- * @param seconds from the start of the warm pass to its last row
+ * @param seconds from the start of a warm pass to its last row
  * @param firstRowSeconds from the start of the cold pass to its first row
  * @param liveHeapMiB the most that survived a full collection in the cold pass
- * @param usedHeapMiB the peak in the warm pass, garbage included
+ * @param usedHeapMiB the peak in a warm pass, garbage included
  */
 record Result(
         double rowsPerSecond,

@@ -13,8 +13,8 @@ import java.util.stream.Collectors;
  *
  * @param rows changes in a backlog, and rows in a load
  * @param runs JVMs for each contender, of which the median is reported
- * @param warmUp the least seconds of further passes between the cold pass and the measured one
- * @param jfr contenders whose measured pass is recorded with Java Flight Recorder
+ * @param warmUp the seconds after which a warm-up ends even if the JIT compiler is still at work
+ * @param jfr contenders whose last measured pass is recorded with Java Flight Recorder
  * @param endpointOptions added to the URI of {@code cdcsql:} in timed passes, as in {@code pageSize=2000&delay=100}
  * @param jvmOptions for the contenders' JVMs
  */
@@ -43,7 +43,7 @@ record Settings(
         return new Settings(
                 rows,
                 number("runs", 3, 1),
-                number("warmUp", 4, 0),
+                number("warmUp", 40, 0),
                 choices("scenarios", Scenario.class, EnumSet.allOf(Scenario.class)),
                 choices("contenders", Contender.class, EnumSet.allOf(Contender.class)),
                 choices("jfr", Contender.class, Set.of()),

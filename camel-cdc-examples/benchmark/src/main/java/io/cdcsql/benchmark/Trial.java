@@ -7,14 +7,18 @@ import java.lang.management.MemoryType;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import jdk.jfr.Configuration;
 import jdk.jfr.Recording;
 
-/** One contender's JVM: a cold pass that weighs the heap, more passes until it is warm, and then the measured pass. */
+/** One contender's JVM: a cold pass that weighs the heap, more passes until it is warm, and then the measured passes. */
 record Trial(Contender contender, Workload workload, Expected expected, Settings settings)
         implements Fork.Task<Result> {
     private static final double MIB = 1024 * 1024;
+    private static final double QUIET_COMPILER = 0.02;
+    private static final Duration WARM_UP_SPELL = Duration.ofSeconds(3);
+    private static final Duration MEASURED_FOR = Duration.ofSeconds(6);
 
     /** The checksums of what must be delivered, and of the table that a destination must end up with. */
     record Expected(long delivered, long table) implements Serializable {
@@ -37,13 +41,32 @@ record Trial(Contender contender, Workload workload, Expected expected, Settings
 
     @Override
     public Result run() throws Exception {
-        int warmUpRows = contender.warmUpRows(workload.rows());
-        Meter cold = pass(warmUpRows, true);
-        Instant warm = Instant.now().plusSeconds(settings.warmUp());
-        while (Instant.now().isBefore(warm)) {
-            pass(warmUpRows, false);
-        }
+        Meter cold = pass(contender.warmUpRows(workload.rows()), true);
+        warmUp();
+        List<Result> results = new ArrayList<>();
+        Instant enough = Instant.now().plus(MEASURED_FOR);
+        do {
+            results.add(measure(cold));
+        } while (Instant.now().isBefore(enough));
+        return Result.medianOf(results);
+    }
 
+    /** Code that runs once for each statement is compiled many passes after the code that runs for each row. */
+    private void warmUp() throws Exception {
+        Instant limit = Instant.now().plusSeconds(settings.warmUp());
+        double compilerShare = 1;
+        while (compilerShare > QUIET_COMPILER && Instant.now().isBefore(limit)) {
+            Meter.Clocks start = Meter.Clocks.now();
+            Meter.Clocks spent;
+            do {
+                pass(contender.warmUpRows(workload.rows()), false);
+                spent = Meter.Clocks.now().since(start);
+            } while (spent.wall() < WARM_UP_SPELL.toNanos());
+            compilerShare = (double) spent.compiler() / spent.wall();
+        }
+    }
+
+    private Result measure(Meter cold) throws Exception {
         List<MemoryPoolMXBean> heap = ManagementFactory.getMemoryPoolMXBeans().stream()
                 .filter(pool -> pool.getType() == MemoryType.HEAP)
                 .toList();

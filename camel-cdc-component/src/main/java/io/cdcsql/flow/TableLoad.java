@@ -9,6 +9,7 @@ import io.cdcsql.model.SetupException;
 import io.cdcsql.model.TableName;
 import io.cdcsql.model.TableSchema;
 import io.cdcsql.source.GroupTable;
+import io.cdcsql.source.ReadAhead;
 import io.cdcsql.source.Source;
 import io.cdcsql.source.TableScan;
 import io.cdcsql.source.View;
@@ -18,8 +19,6 @@ import io.cdcsql.state.Member;
 import io.cdcsql.state.Phase;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,7 +34,7 @@ final class TableLoad implements Changes {
     /** Rows, and the bookmark that continues after them. */
     record LoadPage(List<Change> rows, List<String> bookmark, boolean last) {}
 
-    private @Nullable CompletableFuture<LoadPage> ahead;
+    private @Nullable ReadAhead<LoadPage> ahead;
     private final TableName table;
     private final TableSchema schema;
     private final TableScan scan;
@@ -90,16 +89,11 @@ final class TableLoad implements Changes {
 
     /** Takes the next page, and starts on the one after it while the caller delivers this one. */
     LoadPage nextPage(Executor readAhead) {
-        CompletableFuture<LoadPage> started = ahead;
+        ReadAhead<LoadPage> started = ahead;
         ahead = null;
-        LoadPage next;
-        try {
-            next = started == null ? readPage() : started.join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof RuntimeException cause ? cause : e;
-        }
+        LoadPage next = started == null ? readPage() : started.await();
         if (!next.last() && next.rows().size() >= ROWS_WORTH_A_THREAD) {
-            ahead = CompletableFuture.supplyAsync(this::readPage, readAhead);
+            ahead = new ReadAhead<>(this::readPage, readAhead);
         }
         return next;
     }

@@ -1,7 +1,9 @@
 package io.cdcsql.jdbc;
 
+import com.microsoft.sqlserver.jdbc.ISQLServerResultSet;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -48,11 +50,13 @@ public final class Database {
         return run(connection -> Sql.update(connection, sql, parameters));
     }
 
-    /** A streamed result, on a connection of its own: the driver would buffer it to run another statement. */
+    /** A streamed result from SQL Server, on a connection of its own: the driver would buffer it to run another statement. */
     public Cursor open(String sql, Object... parameters) {
         Connection connection = connect();
         try {
-            PreparedStatement statement = connection.prepareStatement(sql);
+            // With selectMethod=cursor in the URL the default is a server cursor, which cannot hold two queries.
+            PreparedStatement statement = connection.prepareStatement(
+                    sql, ISQLServerResultSet.TYPE_SS_DIRECT_FORWARD_ONLY, ResultSet.CONCUR_READ_ONLY);
             return new Cursor(
                     this, connection, statement, Sql.bind(statement, parameters).executeQuery());
         } catch (SQLException e) {

@@ -2,7 +2,6 @@ package io.cdcsql.source;
 
 import io.cdcsql.model.LsnRange;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +14,7 @@ public final class Backlog {
 
     private record Question(LsnRange backlog, int transactions) {}
 
-    private record Ahead(Question question, CompletableFuture<Optional<CommitTimes>> times) {}
+    private record Ahead(Question question, ReadAhead<CommitTimes> times) {}
 
     private record Known(LsnRange range, CommitTimes times) {
         boolean covers(LsnRange part) {
@@ -45,7 +44,7 @@ public final class Backlog {
     public synchronized LsnRange nextRange(LsnRange backlog, int transactions) {
         known = Optional.ofNullable(ahead)
                 .filter(started -> started.question().equals(new Question(backlog, transactions)))
-                .flatMap(started -> started.times().join())
+                .map(started -> started.times().await())
                 .map(times -> new Known(new LsnRange(backlog.after(), times.upTo()), times))
                 .orElse(null);
         ahead = null;
@@ -73,12 +72,10 @@ public final class Backlog {
         known = null;
     }
 
-    /** If it fails, the question is asked again when it is due. */
     private Ahead start(Question question, Executor background) {
         return new Ahead(
                 question,
-                CompletableFuture.supplyAsync(
-                                () -> timeMapping.commitTimes(question.backlog(), question.transactions()), background)
-                        .handle((times, failure) -> Optional.ofNullable(times)));
+                new ReadAhead<>(
+                        () -> timeMapping.commitTimes(question.backlog(), question.transactions()), background));
     }
 }

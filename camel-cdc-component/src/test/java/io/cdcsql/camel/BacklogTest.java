@@ -3,6 +3,7 @@ package io.cdcsql.camel;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcsql.flow.Summary;
+import io.cdcsql.jdbc.DatabaseException;
 import io.cdcsql.model.Change;
 import io.cdcsql.testing.App;
 import io.cdcsql.testing.Feed;
@@ -61,12 +62,16 @@ class BacklogTest {
     }
 
     @Test
-    void aReadAheadThatFailsIsMadeUpFor() {
+    void aReadAheadThatFailsEndsThePollAndLosesNothing() {
         AtomicInteger scans = new AtomicInteger();
         rig.server().answer("LAG(", sql -> scans.incrementAndGet() == 2 ? "SELECT 1 / 0" : sql);
 
-        assertWhole(feed.poll());
-        assertThat(statements).filteredOn(sql -> sql.contains(CUTS_A_RANGE)).hasSize(2);
+        assertThat(feed.failingPoll()).isInstanceOf(DatabaseException.class);
+        assertThat(feed.take()).hasSize(500);
+        List<Received> rows = feed.poll();
+
+        assertWhole(rows);
+        assertThat(rows).filteredOn(Received::reprocessing).hasSize(500);
     }
 
     @Test

@@ -37,7 +37,6 @@ public final class Follower {
             StartFrom startFrom,
             @Nullable String snapshotDatabase,
             int maxTransactions,
-
             @Nullable Duration retention) {}
 
     private record Resolved(Catalog catalog, List<GroupTable> tables) {}
@@ -62,7 +61,6 @@ public final class Follower {
     private final Group group;
     private final Selection selection;
     private final Options options;
-
     private final Loader loader;
     private final Set<String> warned = new HashSet<>();
     private @Nullable Resolved resolved;
@@ -198,7 +196,6 @@ public final class Follower {
                 Change first = range.next();
                 stored = first == null ? before : group.saveIfChanged(before, open);
                 changes = tally.counting(first == null ? range : range.precededBy(first));
-
             } catch (RuntimeException e) {
                 range.close();
                 throw e;

@@ -109,14 +109,10 @@ public final class ChangeScan extends CheckedPages {
 
     /** Says whether the condition may hold for more rows than were read. */
     private boolean read(String condition, List<?> values) {
+        String from = " FROM " + view.instance().changeTable() + " AS c WHERE " + condition
+                + (view.selection().mode() == Mode.ALL ? " AND c.[__$operation] <> 3" : "");
         reader.reset();
-        return fillWithTop(
-                ORIGIN + ", " + reader.selectList() + " FROM "
-                        + view.instance().changeTable() + " AS c WHERE " + condition
-                        + (view.selection().mode() == Mode.ALL ? " AND c.[__$operation] <> 3" : "") + " ORDER BY "
-                        + KEY,
-                values,
-                this::take);
+        return fillWithTop(ORIGIN + ", " + reader.selectList() + from + " ORDER BY " + KEY, values, this::take);
     }
 
     private void take(ResultSet result) throws SQLException {

@@ -5,7 +5,7 @@ package io.cdcsql.source;
  * rows goes to the others, so that a busy table among many nearly quiet ones still gets large pages.
  */
 public final class PageBudget {
-    /** The heap that the pages of one group take together, as {@link Change#estimatedBytes()} counts it. A load holds one page more. */
+    /** The heap that the pages of one group take together, as {@code Change.estimatedBytes()} counts it. A load holds one page more. */
     public static final long GROUP_BYTES = 16L << 20;
 
     private long unclaimed = GROUP_BYTES;

@@ -153,12 +153,9 @@ public final class Follower {
         if (current.equals(settled)) {
             return stored;
         }
-        GroupState admitted = admit(stored.state(), watermark, false);
-        if (admitted.equals(stored.state())) {
-            settled = current;
-            return stored;
-        }
-        return group.save(stored, admitted);
+        Stored admitted = group.saveIfChanged(stored, admit(stored.state(), watermark, false));
+        settled = admitted.state().equals(stored.state()) ? current : null;
+        return admitted;
     }
 
     private GroupState admit(GroupState state, Watermark watermark, boolean unseen) {

@@ -229,16 +229,7 @@ class ConsumerTest {
     void aPageThatWasReadAheadNeitherMovesTheBookmarkNorHidesItsFailure() {
         rig.table();
         rig.captured("INSERT INTO t SELECT value, 'a' FROM GENERATE_SERIES(1, 2000)");
-        AtomicBoolean down = new AtomicBoolean(true);
-        Feed feed = rig.app()
-                .consume(
-                        T + "&pageSize=500",
-                        route -> route.filter(e -> e.getIn()
-                                                .getBody(Change.class)
-                                                .get("id")
-                                                .equals(1_000)
-                                        && down.getAndSet(false))
-                                .throwException(new IOException()));
+        Feed feed = rig.app().consume(T + "&pageSize=500", failingOnceAt(1_000));
         rig.server().dropConnectionAfterRows("c.[id] >", 100);
 
         assertThat(feed.failingPoll()).hasMessageContaining("The source database failed");
@@ -326,16 +317,7 @@ class ConsumerTest {
     @Test
     void aFailedRangeIsRedoneWithTheSameBoundsFlagged() {
         rig.table();
-        AtomicBoolean down = new AtomicBoolean(true);
-        Feed feed = rig.app()
-                .consume(
-                        T + "&startFrom=now",
-                        route -> route.filter(e -> e.getIn()
-                                                .getBody(Change.class)
-                                                .get("id")
-                                                .equals(2)
-                                        && down.getAndSet(false))
-                                .throwException(new IOException()));
+        Feed feed = rig.app().consume(T + "&startFrom=now", failingOnceAt(2));
         rig.captured("INSERT INTO t VALUES (1, 'a')", "INSERT INTO t VALUES (2, 'b')", "INSERT INTO t VALUES (3, 'c')");
         feed.failingPoll();
         assertThat(feed.take()).extracting(Received::row).containsExactly("2 [1, a]", "2 [2, b]");
@@ -514,5 +496,12 @@ class ConsumerTest {
         assertThat(app.consume(T).rows()).containsExactly("2 [1, a]");
         assertThat(rig.jdbc().queryForObject("SELECT state FROM [my states]", String.class))
                 .startsWith("TFEND/CS/" + rig.maxLsn());
+    }
+
+    private static Consumer<RouteDefinition> failingOnceAt(int id) {
+        AtomicBoolean down = new AtomicBoolean(true);
+        return route -> route.filter(
+                        e -> e.getIn().getBody(Change.class).get("id").equals(id) && down.getAndSet(false))
+                .throwException(new IOException());
     }
 }
